@@ -1,0 +1,168 @@
+"""Reading each kind of answer from a notebook's variables."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from ..language import _
+from ..settings import Settings
+from .figures import NUMBER, Figure
+from .plain import MOST_ITEMS, Other, TooLarge, plain, shown
+
+Value = TypeVar("Value")
+
+YES_OR_NO = dict.fromkeys(("true", "yes", "sim", "verdadeiro"), True) | dict.fromkeys(
+    ("false", "no", "não", "nao", "falso"), False
+)
+
+
+class Problem(Exception):
+    """A broken rule. `code` names the kind of mistake; the message is for the student."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Answer(Generic[Value]):
+    value: Value
+    quote: str  # the answer as the student left it, for messages
+
+
+@dataclass
+class Answers:
+    variables: Mapping[str, Any]
+
+    def raw(self, name: str) -> Answer[Any]:
+        value = plain(self.variables.get(name))
+        if value is None or value == Other("..."):
+            message = _("`{name}` has no value. Set it, and run its cell without errors.", name=name)
+            raise Problem("no-answer", message)
+        if value == TooLarge():
+            message = _(
+                "`{name}` is past the limit of {n} items or characters. Keep only the answer in it.",
+                name=name,
+                n=MOST_ITEMS,
+            )
+            raise Problem("answer-too-large", message)
+        return Answer(value, f"`{name} = {shown(value)}`")
+
+    def single(self, name: str) -> Answer[Any]:
+        """One value, even if it came wrapped in a list or array of one."""
+        answer = self.raw(name)
+        match answer.value:
+            case [only]:
+                return Answer(only, answer.quote)
+            case tuple((int(whole), int(part))) if part >= 0:
+                message = _(
+                    "{answer} is a pair: Python reads a comma as a separator. "
+                    "Write decimals with a point, as in {whole}.{part}.",
+                    answer=answer.quote,
+                    whole=whole,
+                    part=part,
+                )
+                raise Problem("decimal-comma", message)
+        return answer
+
+    def figure(self, name: str) -> Answer[Figure]:
+        answer = self.single(name)
+        if (figure := _as_figure(answer.value)) is None:
+            raise _wrong_kind(answer, _("one number"))
+        return Answer(figure, answer.quote)
+
+    def figures(self, name: str) -> Answer[list[Figure]]:
+        answer = self.raw(name)
+        figures = [_as_figure(item) for item in _flattened(answer.value)]
+        if not isinstance(answer.value, list | tuple) or None in figures:
+            raise _wrong_kind(answer, _("a list of numbers"))
+        return Answer([figure for figure in figures if figure], answer.quote)
+
+    def whole_number(self, name: str) -> Answer[int]:
+        answer = self.figure(name)
+        if answer.value.value % 1:
+            raise _wrong_kind(answer, _("a whole number"))
+        return Answer(int(answer.value.value), answer.quote)
+
+    def yes_or_no(self, name: str) -> Answer[bool]:
+        answer = self.single(name)
+        value = answer.value
+        if isinstance(value, str):
+            value = YES_OR_NO.get(value.strip().lower())
+        if value not in (True, False):
+            raise _wrong_kind(answer, _("True or False"))
+        return Answer(bool(value), answer.quote)
+
+    def word(self, name: str, options: Sequence[str]) -> Answer[str]:
+        answer = self.single(name)
+        word = answer.value.strip().lower() if isinstance(answer.value, str) else None
+        if word is None or word not in options:
+            raise _not_an_option(answer, options)
+        return Answer(word, answer.quote)
+
+    def one_of(self, name: str, options: Sequence[float], or_percent: bool = False) -> Answer[float]:
+        answer = self.figure(name)
+        meant = resolve(answer, options, or_percent)
+        if meant is not None:
+            return Answer(meant, answer.quote)
+        if answer.value.value in range(len(options)):
+            message = _(
+                "{answer} looks like a position in a list, which is what argmin and argmax give. "
+                "Answer with the value at that position.",
+                answer=answer.quote,
+            )
+            raise Problem("position-for-value", message)
+        raise _not_an_option(answer, options)
+
+    def run(self, name: str) -> Answer[Settings]:
+        answer = self.single(name)
+        if not isinstance(answer.value, Settings):
+            raise _wrong_kind(answer, _("a run, as `train` returns it"))
+        return answer
+
+    def runs(self, name: str) -> Answer[list[Settings]]:
+        answer = self.raw(name)
+        items = answer.value
+        if not isinstance(items, list | tuple) or not all(isinstance(i, Settings) for i in items):
+            raise _wrong_kind(answer, _("a list of runs, as `train` returns them"))
+        return Answer(list(dict.fromkeys(items)), answer.quote)
+
+
+def resolve(answer: Answer[Figure], options: Sequence[float], or_percent: bool) -> float | None:
+    """The option that a possibly rounded figure stands for, if any."""
+    fitting = answer.value.among(options, or_percent=or_percent)
+    if len(fitting) > 1:
+        message = _(
+            "{answer} could be a rounding of any of {options}. Give more digits.",
+            answer=answer.quote,
+            options=shown(fitting),
+        )
+        raise Problem("too-few-digits", message)
+    return fitting[0] if fitting else None
+
+
+def _as_figure(value: Any) -> Figure | None:
+    if isinstance(value, str) and (found := NUMBER.fullmatch(value.strip())):
+        return Figure.written(found) if len(value) < 40 else None
+    return Figure.of(value) if type(value) in (int, float) and math.isfinite(value) else None
+
+
+def _flattened(value: Any) -> list[Any]:
+    nested = isinstance(value, list | tuple)
+    return [leaf for item in value for leaf in _flattened(item)] if nested else [value]
+
+
+def _wrong_kind(answer: Answer[Any], kind: str) -> Problem:
+    message = _("{answer} should be {kind}.", answer=answer.quote, kind=kind)
+    field = {"Epoch": "run.best.epoch, run.last.val_acc", "Measurement": "result.accuracy"}
+    if isinstance(answer.value, Other) and answer.value.kind in field:
+        advice = _("Pick one field of the record, as in `{code}`.", code=field[answer.value.kind])
+        return Problem("record-for-field", f"{message} {advice}")
+    return Problem("wrong-type", message)
+
+
+def _not_an_option(answer: Answer[Any], options: Sequence[Any]) -> Problem:
+    listed = ", ".join(f"`{shown(option)}`" for option in options)
+    message = _("{answer} should be one of {options}.", answer=answer.quote, options=listed)
+    return Problem("not-an-option", message)

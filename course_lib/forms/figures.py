@@ -1,0 +1,52 @@
+"""Numbers as people write them: rounded, as a percentage, or with a decimal comma."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+NUMBER = re.compile(r"(?P<digits>(?:\d+[.,]\d+|\.\d+|\d+)(?:[eE]-\d{1,2})?)\s*(?P<percent>%)?")
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    decimals: int  # how many were written
+    percent_sign: bool = False
+
+    @classmethod
+    def of(cls, value: float) -> "Figure":
+        # Seven digits drop the noise of arithmetic: 0.31 - 0.29 has two decimals, not eighteen.
+        return cls(value, _decimals(f"{value:.7g}"))
+
+    @classmethod
+    def written(cls, found: re.Match[str]) -> "Figure":
+        digits = found["digits"].replace(",", ".")
+        return cls(float(digits), _decimals(digits), bool(found["percent"]))
+
+    def states(self, exact: float, *, or_percent: bool = True) -> bool:
+        """Whether this is `exact`, correctly rounded to two decimals (whole percents) or more."""
+        as_is = not self.percent_sign and _rounds(exact, self.value, max(self.decimals, 2))
+        return as_is or (or_percent and _rounds(100 * exact, self.value, self.decimals))
+
+    def among(self, options: Iterable[float], *, or_percent: bool = False) -> list[float]:
+        """The option that this figure equals, or else all those that round to it."""
+        options = list(options)
+        scales = [100] if self.percent_sign else [1, 100] if or_percent else [1]
+        pairs = [(option, scale * option) for scale in scales for option in options]
+        equal = [option for option, size in pairs if math.isclose(size, self.value, rel_tol=1e-5)]
+        return equal[:1] or [
+            option
+            for option, size in pairs
+            if _rounds(size, self.value, self.decimals) and abs(size - self.value) < 0.4 * size
+        ]
+
+
+def _decimals(digits: str) -> int:
+    return max(0, -int(Decimal(digits).as_tuple().exponent))
+
+
+def _rounds(exact: float, written: float, decimals: int) -> bool:
+    """Halves may go either way, and the last term forgives single-precision arithmetic."""
+    return abs(exact - written) <= 0.5 * 10.0**-decimals + 1e-6 * abs(exact) + 1e-7

@@ -1,0 +1,75 @@
+"""Answers as plain data, so that the self-check and the grader see the very same thing."""
+
+import sys
+from collections.abc import KeysView, ValuesView
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ..run import Run
+from ..settings import Settings
+
+MOST_ITEMS = 1000  # in a list, and characters in a text
+DEEPEST = 3  # lists inside lists
+
+
+@dataclass(frozen=True)
+class Other:
+    """Stands for a value that cannot be an answer."""
+
+    kind: str
+
+
+@dataclass(frozen=True)
+class TooLarge:
+    """Stands for a value past the limits above."""
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """`value` as None, a bool, number or text, a run's `Settings`, or a list or tuple of those."""
+    if isinstance(value, np.ndarray) and value.size > MOST_ITEMS:
+        return TooLarge()
+    if hasattr(type(value), "tolist"):  # NumPy and pandas
+        value = value.tolist()
+    match value:
+        case None | bool() | Settings() | Other() | TooLarge():
+            return value
+        case Run():
+            return value.settings.standard()
+        case Integral():
+            return int(value) if abs(int(value)) <= sys.maxsize else TooLarge()
+        case Real() | Decimal():
+            return float(value)
+        case str():
+            return str(value) if len(value) <= MOST_ITEMS else TooLarge()
+        case dict() if value and all(isinstance(item, Run) for item in value.values()):
+            return plain(value.values(), depth)
+        case tuple() if type(value) is not tuple:  # a record with named fields, such as an Epoch
+            return Other(type(value).__name__)
+        case list() | tuple() | set() | frozenset() | range() | KeysView() | ValuesView():
+            share = MOST_ITEMS if depth == 0 else MOST_ITEMS // 100
+            if len(value) > share or depth == DEEPEST:
+                return TooLarge()
+            items = [plain(item, depth + 1) for item in value]
+            return tuple(items) if isinstance(value, tuple) else items
+    return Other("..." if value is ... else type(value).__name__[:100])
+
+
+def shown(value: Any) -> str:
+    """A plain value, short enough to quote in a message."""
+    match value:
+        case float():
+            return f"{value:.6g}"
+        case Other(kind):
+            return f"<{kind}>"
+        case TooLarge():
+            return "<…>"
+        case list() | tuple():
+            items = ", ".join([*map(shown, value[:6]), *["…"] * (len(value) > 6)])
+            return f"[{items}]" if isinstance(value, list) else f"({items})"
+        case str() if len(value) > 60:
+            return repr(value[:60] + "…")
+    return repr(value)

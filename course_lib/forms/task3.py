@@ -1,0 +1,119 @@
+"""The form of the answers to 03_l2_dropout_grid."""
+
+from ..language import _
+from ..settings import Settings, stopped
+from . import task2
+from .answers import Answer, Problem, resolve
+from .work import Work
+
+P_DROPS = (0.1, 0.2, 0.3, 0.5)
+L2_ALONE = task2.STOPPED
+DROPOUT_ALONE = {p_drop: stopped(p_drop=p_drop) for p_drop in P_DROPS}
+SINGLES = (*L2_ALONE.values(), *DROPOUT_ALONE.values())
+SIDE = 3
+
+
+def metric(work: Work) -> Answer[str]:
+    answer = work.metric()
+    work.require_any(SINGLES)
+    return answer
+
+
+def lam_alone(work: Work) -> Answer[float]:
+    answer = work.one_of("lam_alone", task2.LAMS)
+    work.require(*L2_ALONE.values())
+    return answer
+
+
+def p_alone(work: Work) -> Answer[float]:
+    answer = work.one_of("p_alone", P_DROPS, or_percent=True)
+    work.require(*DROPOUT_ALONE.values())
+    return answer
+
+
+def lams(work: Work) -> Answer[list[float]]:
+    return _side(work, "lams", "lam")
+
+
+def p_drops(work: Work) -> Answer[list[float]]:
+    return _side(work, "p_drops", "p_drop")
+
+
+def cells(work: Work) -> dict[tuple[float, float], Settings]:
+    """The grid as the student drew it, whether or not it is 3 × 3."""
+    rows, columns = lams(work).value, p_drops(work).value
+    grid = {(lam, p): stopped(lam=lam, p_drop=p) for lam in rows for p in columns}
+    work.require(*grid.values())
+    return grid
+
+
+def without_dropout(work: Work) -> dict[float, Settings]:
+    runs = {lam: stopped(lam=lam) for lam in lams(work).value}
+    work.require(*runs.values())
+    return runs
+
+
+def grid_shape(work: Work) -> None:
+    for side in (lams(work), p_drops(work)):
+        if len(side.value) != SIDE or 0 in side.value:
+            raise _not_three_values(side.quote)
+    cells(work)
+
+
+def grid(work: Work) -> None:
+    grid_shape(work)
+    for side, winner in ((lams(work), lam_alone(work)), (p_drops(work), p_alone(work))):
+        if not surrounds(side.value, winner.value):
+            message = _(
+                "{values} does not surround {winner}. Include a smaller and a larger value, "
+                "so that the grid can move the choice either way.",
+                values=side.quote,
+                winner=winner.quote,
+            )
+            raise Problem("winner-not-inside-grid", message)
+
+
+def surrounds(values: list[float], winner: float) -> bool:
+    return min(values) < winner < max(values)
+
+
+def best_cell(work: Work) -> Answer[tuple[float, float]]:
+    lam = work.one_of("best_lam", lams(work).value)
+    p_drop = work.one_of("best_p", p_drops(work).value, or_percent=True)
+    cells(work)
+    return Answer((lam.value, p_drop.value), f"{lam.quote}, {p_drop.quote}")
+
+
+def best_lam_no_dropout(work: Work) -> Answer[float]:
+    answer = work.one_of("best_lam_no_dropout", lams(work).value)
+    without_dropout(work)
+    return answer
+
+
+def interaction(work: Work) -> Answer[bool]:
+    answer = work.yes_or_no("interaction")
+    cells(work)
+    without_dropout(work)
+    return answer
+
+
+def _side(work: Work, name: str, setting: str) -> Answer[list[float]]:
+    """One side's distinct values. A rounded one stands for the value that was trained."""
+    answer = work.figures(name)
+    trained = {getattr(run, setting) for run in work.lab.runs if run.lam and run.p_drop}
+    values = set()
+    for figure in answer.value:
+        meant = resolve(Answer(figure, answer.quote), sorted(trained), setting == "p_drop")
+        try:
+            settings = stopped(**{setting: meant or figure.value}).standard()
+        except ValueError as error:
+            raise Problem("impossible-setting", f"{answer.quote}: {error}") from None
+        values.add(getattr(settings, setting))
+    if len(values) < 2:
+        raise _not_three_values(answer.quote)
+    return Answer(sorted(values), answer.quote)
+
+
+def _not_three_values(quote: str) -> Problem:
+    message = _("{answer} should hold exactly three different values, all above 0.", answer=quote)
+    return Problem("grid-not-3-by-3", message)

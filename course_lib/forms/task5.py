@@ -1,0 +1,92 @@
+"""The form of the answers to 05_honest_test."""
+
+from ..lab import Look
+from ..language import _
+from ..settings import PATIENCE, Settings
+from .answers import Answer, Problem
+from .figures import Figure
+from .work import MissingRuns, Work
+
+FEWEST_CANDIDATES = 3
+
+
+def candidates(work: Work) -> Answer[list[Settings]]:
+    answer = work.runs("candidates")
+    work.require(*answer.value)
+    return answer
+
+
+def enough_candidates(work: Work) -> None:
+    different = candidates(work).value
+    if len(different) < FEWEST_CANDIDATES:
+        message = _(
+            "`candidates` holds {n} different run(s). Train at least three with different settings.",
+            n=len(different),
+        )
+        raise Problem("too-few-candidates", message)
+    for run in different:
+        if run.seed != 0:
+            message = _(
+                "The candidate `{run}` has another seed. Use seed 0: a lucky seed is not a "
+                "better configuration.",
+                run=run,
+            )
+            raise Problem("wrong-seed", message)
+        if run.patience != PATIENCE:
+            message = _("The candidate `{run}` needs `patience=20`, like the others.", run=run)
+            raise Problem("candidate-without-early-stopping", message)
+
+
+def final_run(work: Work) -> Answer[Settings]:
+    work.metric()
+    answer = work.run("final_run")
+    if answer.value not in candidates(work).value:
+        message = _("{answer} is not in `candidates`. Choose among them.", answer=answer.quote)
+        raise Problem("final-run-not-a-candidate", message)
+    return answer
+
+
+def first_look(work: Work) -> Look:
+    if not work.lab.looks:
+        message = _("The test set was never measured. Call `measure_test(final_run)` once.")
+        kind = Problem if work.variables.get("test_acc") is None else MissingRuns
+        raise kind("test-never-measured", message)
+    return next(iter(work.lab.looks.values()))
+
+
+def trained_first(work: Work) -> None:
+    runs = candidates(work).value
+    in_time = list(work.lab.runs)[: first_look(work).runs_before]
+    for run in runs:
+        if run not in in_time:
+            message = _(
+                "The candidate `{run}` was trained after the test set had been measured. "
+                "Train them all first, then restart the kernel and run the notebook from the top.",
+                run=run,
+            )
+            raise Problem("trained-after-test", message)
+
+
+def measured_once(work: Work) -> None:
+    first_look(work)
+    if len(work.lab.looks) > 1:
+        message = _(
+            "The test set was measured on {n} different runs, so it may have guided the choice. "
+            "Keep only `measure_test(final_run)`, then restart the kernel and run from the top.",
+            n=len(work.lab.looks),
+        )
+        raise Problem("test-measured-repeatedly", message)
+    [measured], final = work.lab.looks, work.run("final_run")
+    if measured != final.value:
+        message = _(
+            "The test set was measured on `{run}`, but {answer}. Measure the run you chose.",
+            run=measured,
+            answer=final.quote,
+        )
+        raise Problem("measured-another-run", message)
+
+
+def test_acc(work: Work) -> Answer[Figure]:
+    answer = work.figure("test_acc")
+    first_look(work)
+    return answer

@@ -1,0 +1,100 @@
+"""A notebook's answers together with its evidence: the runs and test measurements it made."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..lab import Lab
+from ..language import _
+from ..run import Run
+from ..settings import Settings
+from ..training import out_of_patience
+from .answers import Answer, Answers, Problem
+
+METRICS = ("val_loss", "val_acc")
+LENGTH = {"patience", "epochs"}  # the settings that decide only where a run ends
+
+
+class MissingRuns(Problem):
+    """An answer is there, but not the experiment behind it."""
+
+
+@dataclass
+class Work(Answers):
+    lab: Lab
+
+    def metric(self) -> Answer[str]:
+        return self.word("metric", METRICS)
+
+    def made(self, needed: Settings) -> bool:
+        needed = needed.standard()
+        return needed in self.lab.runs or any(covers(r, needed) for r in self.lab.runs.values())
+
+    def require(self, *needed: Settings) -> None:
+        for settings in needed:
+            if not self.made(settings):
+                raise self._explain_missing(settings.standard())
+
+    def require_any(self, needed: Iterable[Settings]) -> None:
+        needed = list(needed)
+        if not any(map(self.made, needed)):
+            self.require(needed[0])
+
+    def _explain_missing(self, needed: Settings) -> MissingRuns:
+        if not self.lab.runs:
+            message = _(
+                "The notebook never calls `train` from `course_lib`, so nothing backs its answers. "
+                "Make the runs in the notebook, and keep those cells."
+            )
+            return MissingRuns("no-runs", message)
+        missing = _("The run `{run}` is missing.", run=needed)
+        # A notebook's own trials of other seeds are the least likely explanation.
+        for made in sorted(self.lab.runs, key=lambda made: made.seed != needed.seed):
+            if cause := _near_miss(made, needed):
+                code, advice = cause
+                return MissingRuns(code, f"{missing} {advice}")
+        advice = _("Make it in the notebook, and keep that cell.")
+        return MissingRuns("missing-run", f"{missing} {advice}")
+
+
+def covers(run: Run, needed: Settings) -> bool:
+    """Whether `run` went through every epoch that a run with the `needed` settings would."""
+    if _differences(run.settings, needed) - LENGTH:
+        return False
+    best = run.history[0]
+    for now in run.history:
+        best = now if now.val_loss < best.val_loss else best
+        if now.epoch == needed.epochs or out_of_patience(now, best, needed.patience):
+            return True
+    return run.diverged
+
+
+def sealed(work: Work) -> None:
+    if work.lab.looks:
+        message = _(
+            "`measure_test` was called, but the test set stays sealed in this assignment. "
+            "Remove the call, restart the kernel, and decide on validation figures."
+        )
+        raise Problem("test-set-opened", message)
+
+
+def _differences(one: Settings, other: Settings) -> set[str]:
+    return {name for name, value in vars(one).items() if value != getattr(other, name)}
+
+
+def _near_miss(made: Settings, needed: Settings) -> tuple[str, str] | None:
+    """What probably went wrong, if `made` was meant to be `needed`."""
+    different = _differences(made, needed) - LENGTH
+    if not different and needed.patience is None and made.patience is not None:
+        return "stopped-early", _("`{run}` stops early; leave `patience` out here.", run=made)
+    if not different:
+        return "run-too-short", _("`{run}` ends too soon to stand in for it.", run=made)
+    if different == {"seed"}:
+        return "wrong-seed", _("`{run}` has another seed; graded runs use seed 0.", run=made)
+    if different == {"lam", "p_drop"} and (made.lam, made.p_drop) == (needed.p_drop, needed.lam):
+        return "swapped-settings", _("`{run}` has `lam` and `p_drop` swapped.", run=made)
+    if different <= {"eps", "aug", "lr", "batch"} and all(
+        getattr(needed, name) == getattr(Settings, name) for name in different
+    ):
+        advice = _("`{run}` changes another setting too; leave the rest at their defaults.", run=made)
+        return "other-setting-changed", advice
+    return None
