@@ -49,7 +49,11 @@ def plot_weight_norm(*runs: Run) -> None:
 
 
 def plot_sweep(
-    runs: Mapping[Any, Run], metric: str = "val_acc", *, at: str = "best", baseline: Run | None = None
+    runs: Mapping[Any, Run],
+    metric: str = "val_acc",
+    *,
+    at: str = "best",
+    baseline: Run | None = None,
 ) -> None:
     """`metric` for runs given as {value: run}, read `at` each one's "best" or "last" epoch.
 
@@ -63,7 +67,9 @@ def plot_sweep(
     axes.set_xticks(range(len(values)), [_label(value) for value in values])
     axes.set(ylabel=f"run.{at}.{metric}", xlabel=_("value tried"))
     if baseline is not None:
-        axes.axhline(getattr(baseline.best, metric), color=GREY, linestyle="--", label=_("baseline"))
+        axes.axhline(
+            getattr(baseline.best, metric), color=GREY, linestyle="--", label=_("baseline")
+        )
         axes.legend(loc="best")
 
 

@@ -30,7 +30,9 @@ class Settings:
     def standard(self) -> "Settings":
         """The same experiment without differences that mean nothing, as in 0.1 + 0.2 and 0.3."""
         rounded: dict[str, Any] = {
-            name: float(f"{value:.6g}") for name, value in vars(self).items() if type(value) is float
+            name: float(f"{value:.6g}")
+            for name, value in vars(self).items()
+            if type(value) is float
         }
         if not self.aug:
             rounded["rotation"] = Settings.rotation
@@ -75,5 +77,7 @@ def _checked(name: str, value: Any) -> float | int | bool | None:
         case _:
             kind, valid, rule = int, whole, _("a whole number, 0 or more")
     if not valid:
-        raise ValueError(_("{name} must be {rule}, not {value!r}.", name=name, rule=rule, value=value))
+        raise ValueError(
+            _("{name} must be {rule}, not {value!r}.", name=name, rule=rule, value=value)
+        )
     return kind(value)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from course_lib import Run, Settings, train
+from course_lib import Run, Settings, lab
 
 Key = TypeVar("Key")
 
 
 def run_of(settings: Settings) -> Run:
-    return train(**vars(settings))
+    return lab.current.train(settings)
 
 
 def merits(runs: Mapping[Key, Settings], metric: str, at: str = "best") -> dict[Key, float]:

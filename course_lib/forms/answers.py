@@ -38,7 +38,9 @@ class Answers:
     def raw(self, name: str) -> Answer[Any]:
         value = plain(self.variables.get(name))
         if value is None or value == Other("..."):
-            message = _("`{name}` has no value. Set it, and run its cell without errors.", name=name)
+            message = _(
+                "`{name}` has no value. Set it, and run its cell without errors.", name=name
+            )
             raise Problem("no-answer", message)
         if value == TooLarge():
             message = _(
@@ -101,7 +103,9 @@ class Answers:
             raise _not_an_option(answer, options)
         return Answer(word, answer.quote)
 
-    def one_of(self, name: str, options: Sequence[float], or_percent: bool = False) -> Answer[float]:
+    def one_of(
+        self, name: str, options: Sequence[float], or_percent: bool = False
+    ) -> Answer[float]:
         answer = self.figure(name)
         meant = resolve(answer, options, or_percent)
         if meant is not None:

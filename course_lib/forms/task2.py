@@ -16,15 +16,19 @@ def metric(work: Work) -> Answer[str]:
     return answer
 
 
+def sweep(work: Work) -> None:
+    work.require(*STOPPED.values())
+
+
 def best_lam(work: Work) -> Answer[float]:
     answer = work.one_of("best_lam", LAMS)
-    work.require(*STOPPED.values())
+    sweep(work)
     return answer
 
 
 def margin(work: Work) -> Answer[Figure]:
     answer = work.figure("margin")
-    work.require(*STOPPED.values())
+    sweep(work)
     return answer
 
 

@@ -95,6 +95,8 @@ def _near_miss(made: Settings, needed: Settings) -> tuple[str, str] | None:
     if different <= {"eps", "aug", "lr", "batch"} and all(
         getattr(needed, name) == getattr(Settings, name) for name in different
     ):
-        advice = _("`{run}` changes another setting too; leave the rest at their defaults.", run=made)
+        advice = _(
+            "`{run}` changes another setting too; leave the rest at their defaults.", run=made
+        )
         return "other-setting-changed", advice
     return None

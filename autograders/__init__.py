@@ -1,0 +1,1 @@
+"""One pytest module per task, and in sub-packages the machinery that runs them."""

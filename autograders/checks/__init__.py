@@ -1,0 +1,21 @@
+"""What a task's pytest module is written with. `docs/instructors.md` shows how."""
+
+from course_lib.forms.answers import Problem
+from course_lib.language import _
+
+from .criteria import criterion
+from .graded_work import GradedWork
+from .judging import Mistake, expect, metrics, own
+from .prose import figures_in
+
+__all__ = [
+    "GradedWork",
+    "Mistake",
+    "Problem",
+    "_",
+    "criterion",
+    "expect",
+    "figures_in",
+    "metrics",
+    "own",
+]

@@ -1,0 +1,55 @@
+"""Comparing an answer with the right ones, and with what known mistakes produce."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from course_lib.forms.answers import Answer, Problem
+from course_lib.forms.figures import Figure
+from course_lib.forms.work import METRICS, Work
+from course_lib.language import _
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Mistake:
+    code: str  # how the class report counts it
+    produces: Collection[Any]
+    explanation: str  # for the student; it must not give the right answer away
+
+
+def expect(
+    answer: Answer[Any],
+    right: Iterable[Any],
+    advice: str,
+    mistakes: Iterable[Mistake] = (),
+    or_percent: bool = True,
+) -> None:
+    """Pass if `answer` is one of `right`. Otherwise explain the first mistake that fits it."""
+
+    def among(values: Iterable[Any]) -> bool:
+        if isinstance(answer.value, Figure):
+            return any(answer.value.states(value, or_percent=or_percent) for value in values)
+        return answer.value in values
+
+    if among(right):
+        return
+    received = _("Received {answer}.", answer=answer.quote)
+    for mistake in mistakes:
+        if among(mistake.produces):
+            raise Problem(mistake.code, f"{received} {mistake.explanation} {advice}")
+    raise Problem("wrong-value", f"{received} {_('Your runs do not bear this out.')} {advice}")
+
+
+def own(read: Callable[[Work], Answer[Value]], work: Work) -> list[Value]:
+    """The student's answer to an earlier step, if readable, so that later steps can follow it."""
+    try:
+        return [read(work).value]
+    except Problem:
+        return []
+
+
+def metrics(work: Work) -> list[str]:
+    """The chosen metric. Without one, which has cost its own points, either will do."""
+    return own(Work.metric, work) or list(METRICS)

@@ -1,0 +1,1 @@
+"""Grades one submission: data in (`job.Job`), data out (`result.Graded`). Knows no task by name."""

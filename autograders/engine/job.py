@@ -1,0 +1,151 @@
+"""One submission, from its files to its result."""
+
+import re
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from autograders.checks import GradedWork, _
+from autograders.sandbox.agent import Messages
+from course_lib import lab, language
+
+from . import workshop
+from .autograded import autograded
+from .checker import session_for
+from .content import Content
+from .execution import Execution, Record
+from .handed_in import Choice, Ungradable, choose
+from .limits import Limits
+from .master import Master
+from .rebuild import Cell, Rebuilt
+from .result import Graded, Result, Verdict, Written
+
+_one_at_a_time = threading.Lock()  # the language, the reference's lab and the nursery are shared
+
+
+@dataclass(frozen=True)
+class Job:
+    files: Mapping[str, bytes | Ungradable]
+    master: Master
+    landmarks: Mapping[str, frozenset[str]]  # of each assignment in the course
+    content: Content
+    limits: Limits
+    translations: Mapping[str, str]
+    student_translations: Mapping[str, str]  # the part that student code may see
+    site: workshop.Site
+
+
+def grade(job: Job) -> Graded:
+    """Always returns. A fault of ours goes to a TA, and is never the student's zero."""
+    with _one_at_a_time:
+        language.catalogue = Messages(job.translations)
+        try:
+            return _grade(job)
+        except Ungradable as problem:
+            return _ungraded(job, Result(failure=str(problem)), "blocked")
+        except Exception as error:
+            workshop.close()
+            return _ungraded(job, Result(doubts=[f"The grader itself failed: {error!r}"]), "error")
+
+
+def run_notebook(job: Job, rebuilt: Rebuilt, cells: list[Cell]) -> tuple[Record, GradedWork]:
+    """Execute `cells`, and leave `course_lib.train` ready to serve the reference."""
+    # The answers are the variables that the notebook's text names.
+    text = " ".join(cell.source for cell in job.master.released if cell.kind == "markdown")
+    names = sorted(set(re.findall(r"`([A-Za-z]\w*)`", text)))
+    store = workshop.store(job.site)
+    execution = Execution(
+        lambda: workshop.kernel(job.site, job.limits, names, job.student_translations),
+        store,
+        job.limits,
+    )
+    code = {position: cell.source for position, cell in enumerate(cells) if cell.kind == "code"}
+    record = execution.run({position: text for position, text in code.items() if text.strip()})
+    known = dict(record.lab.runs)
+    lab.current = lab.Lab(fit=lambda s: known.get(s) or known.setdefault(s, store.run(s)))
+    own_code = "\n".join(text for position, text in code.items() if cells[position].is_students)
+    return record, GradedWork(record.answers, record.lab, rebuilt.written, own_code)
+
+
+def _grade(job: Job) -> Graded:
+    choice = choose(job.files, job.master, job.landmarks, job.limits)
+    rebuilt = Rebuilt(choice.cells, job.master)
+    cells, record, result = _attempt(job, choice, rebuilt, rebuilt.cells)
+    reordered = rebuilt.in_master_order()
+    if reordered != cells and result.lost_points and _broken(cells, record):
+        second = _attempt(job, choice, rebuilt, reordered)
+        if second[2].automatic_score > result.automatic_score:
+            cells, record, result = second
+            result.notes.append(_("The cells had been moved, and were run in the original order."))
+    return Graded(result, autograded(cells, record, job.master, result), record.answers)
+
+
+def _attempt(
+    job: Job, choice: Choice, rebuilt: Rebuilt, cells: list[Cell]
+) -> tuple[list[Cell], Record, Result]:
+    record, work = run_notebook(job, rebuilt, cells)
+    verdicts = session_for(job.content.module(job.master.name)).check(work)
+    result = Result(
+        verdicts=verdicts,
+        written=_written(job.master, rebuilt.written),
+        tallies=work.tallies,
+        limits_met=record.limits_met,
+    )
+    result.notes = [*filter(None, [choice.note]), *rebuilt.notes, *_cell_notes(job, cells, record)]
+    doubts = [*work.doubts, *_doubts(result, choice, rebuilt, cells, record)]
+    result.doubts = list(dict.fromkeys(doubts))
+    return cells, record, result
+
+
+def _broken(cells: list[Cell], record: Record) -> list[int]:
+    return [
+        position
+        for position, outputs in record.outputs.items()
+        if cells[position].is_students and (outputs.error or position in record.stops)
+    ]
+
+
+def _cell_notes(job: Job, cells: list[Cell], record: Record) -> list[str]:
+    errors, limits = [], []
+    for count, (position, outputs) in enumerate(record.outputs.items(), start=1):
+        label = _("Cell [{n}]:", n=count)
+        if position in record.stops:
+            limits.append(f"{label} {record.stops[position]}")
+        elif outputs.error and cells[position].is_students:
+            errors.append(f"{label} `{outputs.error.ename}: {outputs.error.evalue[:200]}`")
+        limits += [f"{label} {job.limits.explain(limit)}" for limit in sorted(outputs.limits_met)]
+    return errors[:5] + limits[:5] + limits[5:][-1:]  # the last may be what ended the notebook
+
+
+def _doubts(
+    result: Result, choice: Choice, rebuilt: Rebuilt, cells: list[Cell], record: Record
+) -> list[str]:
+    """Signs that the student did better than the score says."""
+    doubts = []
+    if rebuilt.has_stray_text and not all(rebuilt.written.values()):
+        doubts.append("A written answer is blank, but there is other text that may be it.")
+    if result.lost_points:
+        if any(cells[position].ran_cleanly for position in _broken(cells, record)):
+            doubts.append("A cell that ran on the student's computer failed here.")
+        if rebuilt.unfound and any(verdict.mistake == "no-answer" for verdict in result.verdicts):
+            doubts.append("Answers are missing, and so are the cells meant for them.")
+        if choice.had_rivals:
+            doubts.append("Other files were handed in too, and one may be the intended notebook.")
+    return doubts
+
+
+def _written(master: Master, texts: Mapping[str, str]) -> list[Written]:
+    return [
+        Written(name=cell.id, title=cell.title, points=cell.points, text=texts[cell.id][:20_000])
+        for cell in master.written
+    ]
+
+
+def _ungraded(job: Job, result: Result, status: str) -> Graded:
+    blank = Rebuilt([], job.master)
+    result.written = _written(job.master, blank.written)
+    result.verdicts = [
+        Verdict.model_validate({**vars(c), "title": _(c.title), "status": status})
+        for c in job.master.criteria
+    ]
+    return Graded(result, autograded(blank.cells, None, job.master, result))

@@ -1,0 +1,51 @@
+"""An assignment as the instructor set it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from autograders.checks.criteria import Criterion
+
+Kind = Literal["code", "markdown"]
+# given: text or code that students only read or run; check: a self-check; rules: generated from
+# the criteria; answer: the student's; written: the student's, marked by a TA; rubric: staff only.
+Role = Literal["given", "check", "rules", "answer", "written", "rubric"]
+
+
+@dataclass(frozen=True)
+class MasterCell:
+    id: str
+    kind: Kind
+    role: Role
+    source: str  # as released: a stub, where the student is to answer
+    points: float = 0
+    title: str = ""  # of a written answer
+
+    @property
+    def is_students(self) -> bool:
+        return self.role in ("answer", "written")
+
+
+@dataclass(frozen=True)
+class Master:
+    name: str
+    cells: tuple[MasterCell, ...]
+    criteria: tuple[Criterion, ...]
+
+    @property
+    def released(self) -> list[MasterCell]:
+        return [cell for cell in self.cells if cell.role != "rubric"]
+
+    @property
+    def written(self) -> list[MasterCell]:
+        return [cell for cell in self.cells if cell.role == "written"]
+
+    @property
+    def points(self) -> dict[str, float]:
+        """The points of each criterion and written answer, by its name in the gradebook."""
+        automatic = {criterion.name: criterion.points for criterion in self.criteria}
+        return automatic | {cell.id: cell.points for cell in self.written}
+
+    @property
+    def landmarks(self) -> frozenset[str]:
+        """Texts by which a handed-in notebook shows which assignment it is."""
+        return frozenset(mark for cell in self.released for mark in (cell.id, cell.source.strip()))

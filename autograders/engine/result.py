@@ -1,0 +1,66 @@
+"""The outcome of grading one submission, as the gradebook stores it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+
+class Verdict(BaseModel):
+    """How one criterion went."""
+
+    name: str
+    title: str
+    points: float
+    # "blocked" fails for a cause that an earlier verdict has explained; "error" is the grader's own.
+    status: Literal["passed", "failed", "blocked", "error"]
+    mistake: str = ""
+    message: str = ""
+    basis: str = ""  # a digest of the answers that it read
+
+    @property
+    def score(self) -> float | None:
+        return {"passed": self.points, "error": None}.get(self.status, 0.0)
+
+
+class Written(BaseModel):
+    """An answer that a TA marks."""
+
+    name: str
+    title: str
+    points: float
+    text: str  # empty if left blank
+
+
+class Result(BaseModel):
+    format: Literal[1] = 1
+    failure: str | None = None  # why nothing could be graded
+    verdicts: list[Verdict] = []
+    written: list[Written] = []
+    notes: list[str] = []  # repairs made and limits met, for the student and the TA
+    doubts: list[str] = []  # reasons for a TA to look, for staff only
+    tallies: dict[str, float] = {}
+    limits_met: dict[str, float] = {}  # raising one of these regrades the submission
+
+    @property
+    def automatic_score(self) -> float:
+        return sum(verdict.score or 0 for verdict in self.verdicts)
+
+    @property
+    def points(self) -> dict[str, float]:
+        return {v.name: v.points for v in self.verdicts} | {w.name: w.points for w in self.written}
+
+    @property
+    def reasons_to_review(self) -> list[str]:
+        return [*filter(None, [self.failure]), *self.doubts]
+
+    @property
+    def lost_points(self) -> bool:
+        return any(verdict.status != "passed" for verdict in self.verdicts)
+
+
+@dataclass(frozen=True)
+class Graded:
+    result: Result
+    notebook: bytes  # the file for nbgrader's `autograded` folder
+    answers: dict[str, Any] = field(default_factory=dict)

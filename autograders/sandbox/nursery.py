@@ -1,0 +1,145 @@
+"""A warm process that forks one confined kernel per notebook, and watches over it.
+
+It never sees a notebook or a check, so a kernel inherits nothing worth reading. It exits, taking
+the kernel with it, as soon as the grader is gone.
+"""
+
+import gc
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+from seccompy.notify import Listener, RespFlag
+
+from . import usage
+from .confine import PR_SET_CHILD_SUBREAPER, confine, libc
+from .kernel import serve, warm_kernel
+from .readable import readable_paths
+
+WATCH_SECONDS = 0.1
+
+
+class Nursery:
+    def __init__(self, control: socket.socket, sites: list[str], private: list[str]) -> None:
+        self.control, self.scratch = control, Path.cwd()
+        self.sites = [Path(site) for site in sites]
+        self.readable = readable_paths(self.sites, [Path(path) for path in private])
+        self.kernel = warm_kernel()
+        libc.prctl(PR_SET_CHILD_SUBREAPER, 1)
+        gc.collect()
+        gc.freeze()  # collections would otherwise copy every inherited page
+
+    def serve(self) -> None:
+        while True:
+            self.empty_scratch()
+            order, descriptors, *_ = socket.recv_fds(self.control, 4096, 2)
+            if not order:
+                return
+            self._raise_kernel(json.loads(order), descriptors)
+
+    def _raise_kernel(self, limits: dict[str, int], descriptors: list[int]) -> None:
+        ours, theirs = socket.socketpair()
+        if (pid := os.fork()) == 0:
+            ours.close()
+            self._become_kernel(limits, descriptors, theirs)
+        theirs.close()
+        for descriptor in descriptors:
+            os.close(descriptor)
+        with ours:
+            _, listeners, *_ = socket.recv_fds(ours, 1, 1)
+        if not listeners:
+            raise RuntimeError("a kernel could not be confined")
+        self.control.send(b"started")
+        with Listener(listeners[0]) as listener:
+            try:
+                limit = self._watch(pid, listener, limits)
+            finally:
+                status = _end_family(pid)
+        while self.control.recv(16) == b"interrupt":  # until "stop", or the grader's exit
+            pass
+        self.control.send(json.dumps({"limit": limit, "status": status}).encode())
+
+    def _become_kernel(
+        self, limits: dict[str, int], descriptors: list[int], nursery: socket.socket
+    ) -> NoReturn:
+        try:
+            self.control.close()
+            with confine(
+                self.scratch, self.readable, self.sites, limits["memory"], limits["disk"]
+            ) as listener:
+                socket.send_fds(nursery, [b"!"], [listener.fileno()])
+            nursery.close()
+            os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # both lead nowhere now
+            np.random.seed()
+            sys.path.insert(0, "")
+            serve(self.kernel, *(socket.socket(fileno=d) for d in descriptors))
+        except Exception:
+            traceback.print_exc(file=sys.__stderr__)
+        finally:
+            os._exit(1)
+
+    def _watch(self, pid: int, listener: Listener, limits: dict[str, int]) -> str | None:
+        """Until the kernel ends or is told to stop. Returns the limit that it passed, if any."""
+        has_company, next_look = False, time.monotonic() + WATCH_SECONDS
+        while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            watched: list[Any] = [self.control, listener]
+            ready, _, _ = select.select(watched, [], [], WATCH_SECONDS)
+            if self.control in ready:
+                if self.control.recv(16, socket.MSG_PEEK) != b"interrupt":
+                    return None
+                self.control.recv(16)
+                os.killpg(pid, signal.SIGINT)
+            if listener in ready:
+                has_company = True
+                if usage.tasks(usage.family()) >= limits["processes"]:
+                    return "processes"
+                with suppress(OSError):  # the caller was interrupted or has died
+                    listener.respond(listener.recv().id, flags=RespFlag.CONTINUE)
+            if time.monotonic() >= next_look:
+                next_look = time.monotonic() + WATCH_SECONDS
+                family = usage.family() if has_company else []
+                if len(family) > 1 and usage.memory(family) > limits["memory"]:
+                    return "memory"
+                pids = [process.pid for process in family] or [pid]
+                if usage.disk_exceeds(limits["disk"], self.scratch, pids):
+                    return "disk"
+        return None
+
+    def empty_scratch(self) -> None:
+        # Python's own rmtree gives up on very deep folders and on unreadable ones.
+        if any(self.scratch.iterdir()):
+            subprocess.run(["chmod", "-R", "u+rwx", "."], check=False)
+            subprocess.run(["find", ".", "-mindepth", "1", "-delete"], check=True)
+
+
+def _end_family(pid: int) -> int:
+    """Nothing can leave the kernel's process group, so one signal ends it all."""
+    os.killpg(pid, signal.SIGKILL)
+    _, status = os.waitpid(pid, 0)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return os.waitstatus_to_exitcode(status)
+
+
+def main(descriptor: int, sites: list[str], private: list[str]) -> None:
+    nursery = Nursery(socket.socket(fileno=descriptor), sites, private)
+    try:
+        with suppress(ConnectionError):
+            nursery.serve()
+    except Exception:
+        traceback.print_exc()
+    finally:
+        nursery.empty_scratch()
+        nursery.scratch.rmdir()
+        os._exit(0)  # an orderly exit would take a second to no purpose

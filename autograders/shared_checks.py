@@ -1,0 +1,87 @@
+"""Rules and known mistakes that several tasks have in common."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from autograders.checks import GradedWork, Mistake, _, metrics
+from course_lib import Settings
+from course_lib.forms import sealed
+from course_lib.forms.answers import Answer, Problem
+from course_lib.forms.work import METRICS
+from reference_solution.ranking import losers, winners
+
+REBUILDS_TEST_SET = re.compile(
+    r"^[^#\n]*\b(load_digits\s*\(|import\s+load_digits\s+as|_set_test_aside|_open_test_set"
+    r"|digits\.csv|optdigits)",
+    re.MULTILINE,
+)
+
+
+def refer_if_test_set_rebuilt(work: GradedWork) -> None:
+    """The digits are public, so this can only be a lead for a person."""
+    if found := REBUILDS_TEST_SET.search(work.code):
+        work.refer(f"It loads the digits itself ({found[1]}), so it may have seen the test set.")
+
+
+def sealed_with_real_work(work: GradedWork, real_work: Iterable[Settings]) -> None:
+    refer_if_test_set_rebuilt(work)
+    sealed(work)
+    try:
+        work.require_any(real_work)
+    except Problem as problem:
+        # No answer rests on these runs, so their absence is nothing for a TA to review.
+        raise Problem(problem.code, str(problem)) from None
+
+
+def ranking_mistakes(
+    work: GradedWork, runs: Mapping[Any, Settings], at: str = "best"
+) -> Iterator[Mistake]:
+    """The winners that come of ranking `runs` in a wrong way, likeliest first."""
+    metric = metrics(work)[0]
+    [other] = set(METRICS) - {metric}
+    yield Mistake(
+        "worst-for-best",
+        losers(runs, metric, at),
+        _("That run is the worst: a loss is better when lower, an accuracy when higher."),
+    )
+    yield Mistake(
+        "other-metric",
+        winners(runs, other, at),
+        _("That run wins on `{other}`, but you chose `{metric}`.", other=other, metric=metric),
+    )
+    if at == "best":
+        explanation = _("That run wins at `run.last`; early stopping is judged at `run.best`.")
+        yield Mistake("last-epoch-for-best", winners(runs, metric, "last"), explanation)
+        endless = {key: replace(settings, patience=None) for key, settings in runs.items()}
+        if all(map(work.made, endless.values())):
+            yield Mistake(
+                "no-early-stopping",
+                winners(endless, metric, "last") + winners(endless, metric),
+                _("That run wins without early stopping; this step asks for `patience=20`."),
+            )
+    else:
+        explanation = _("That run wins at `run.best`, which is early stopping in hindsight.")
+        yield Mistake("best-epoch-for-last", winners(runs, metric), explanation)
+    yield Mistake(
+        "chose-on-training-set",
+        winners(runs, "train_loss", at) + winners(runs, "train_acc", at),
+        _("That run fits the training set best, which rewards memorizing wrong labels."),
+    )
+
+
+def whether_they_differ(
+    first: tuple[list[float], list[float]], second: tuple[list[float], list[float]]
+) -> set[bool]:
+    """The acceptable answers, given (the student's own choice, the right choices) for each.
+
+    A right choice binds the student. After a wrong one, following it is as good as the truth.
+    """
+    sides = [own if own and own[0] in right else own + right for own, right in (first, second)]
+    return {a != b for a in sides[0] for b in sides[1]}
+
+
+def comparison_mistake(answer: Answer[bool], first: str, second: str) -> Mistake:
+    explanation = _("That contradicts `{first}` and `{second}`.", first=first, second=second)
+    return Mistake("contradicts-own-answers", [answer.value], explanation)

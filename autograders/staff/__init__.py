@@ -1,0 +1,1 @@
+"""The `regkit` commands: everything that touches the course folder or the gradebook."""

@@ -1,0 +1,284 @@
+"""The `regkit` command line. Each command imports what it needs, so that help is instant."""
+
+import sys
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from .refusal import Refusal
+from .terminal import say, summarise, table
+
+if TYPE_CHECKING:
+    from .course import Course
+    from .standings import Class
+
+SOME_FAILED, REFUSED = 1, 2
+
+app = typer.Typer(
+    help="Release, grade and return the regularization assignments. Run it in a course folder.",
+    epilog="Exit codes: 0 done; 1 done, but some file could not be graded or placed; 2 refused.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Assignment = Annotated[str, Argument(help="An assignment, such as 01_baseline.")]
+Assignments = Annotated[list[str] | None, Argument(help="Default: all of them.")]
+StudentId = Annotated[str, Argument(help="A student's id.")]
+Language = Annotated[str, Option(help="What students read: en or pt-BR.")]
+
+
+def main() -> None:
+    try:
+        app()
+    except (Refusal, OSError, BrokenExecutor) as refusal:
+        say(refusal, stderr=True)
+        sys.exit(REFUSED)
+
+
+def _course() -> "Course":
+    from .settings import require_course_folder
+
+    require_course_folder(Path.cwd())  # before the slow imports
+    from .course import Course
+
+    return Course.at(Path.cwd())
+
+
+@contextmanager
+def _class(course: "Course") -> Iterator["Class"]:
+    from .gradebook import opened
+    from .standings import Class
+
+    with opened(course) as book:
+        yield Class(course, book)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    language: Language = "en",
+    timezone: Annotated[str, Option(help="For due dates, such as America/Sao_Paulo.")] = "",
+) -> None:
+    """Make a course folder, with its own copy of the assignments."""
+    from . import new_course
+
+    new_course.init(folder, language, timezone)
+    say(f"Made {folder}. It holds the solutions, so keep it private. Next, in it: regkit release")
+
+
+@app.command()
+def release(assignments: Assignments = None) -> None:
+    """Check the assignments, and build the zips to hand out."""
+    course = _course()
+    from .release import release, zip_path
+
+    rows = [
+        (
+            name,
+            f"{graded.result.automatic_score:g}",
+            0,
+            zip_path(course, name).relative_to(course.root),
+        )
+        for name, graded in release(course, course.select(assignments)).items()
+    ]
+    table(["assignment", "worked", "blank", "hand out"], rows)
+
+
+@app.command("import")
+def import_(
+    assignment: Assignment,
+    download: Annotated[Path, Argument(metavar="ZIP", help="From Canvas, Moodle or Blackboard.")],
+    roster: Annotated[Path | None, Option(help="A CSV class list; it is remembered.")] = None,
+) -> None:
+    """Take in an LMS download."""
+    course = _course()
+    from .importing import import_download
+
+    done = import_download(course, course.select([assignment])[0], download, roster)
+    for name, reason in done.unplaced.items():
+        say(f"not placed: {name}: {reason}")
+    for who in done.not_on_roster:
+        say(f"not on the roster: {who}")
+    for student in done.missing:
+        say(f"missing: {student.id} {student.name}")
+    outcomes = ("new", "updated", "unchanged")
+    counts = [
+        *(done.outcomes[outcome] for outcome in outcomes),
+        len(done.unplaced),
+        len(done.missing),
+    ]
+    table(["from", *outcomes, "not placed", "missing"], [[done.lms.title(), *counts]])
+    raise typer.Exit(SOME_FAILED if done.unplaced and not done.outcomes else 0)
+
+
+@app.command()
+def grade(
+    assignments: Assignments = None,
+    student: Annotated[str | None, Option(metavar="ID", help="Only this student.")] = None,
+    jobs: Annotated[
+        int | None, Option(min=1, help="Notebooks at a time. Default: one a core.")
+    ] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="The limit per cell.")] = None,
+    force: Annotated[bool, Option("--force", help="Also what has not changed.")] = False,
+    unconfined: Annotated[
+        bool, Option("--unconfined", help="Give notebooks your own rights.")
+    ] = False,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+) -> None:
+    """Grade what is new or changed."""
+    course = _course()
+    from . import grading, settings
+    from .standings import STATUSES
+
+    names = course.select(assignments)
+    if timeout is not None:
+        course.limits = settings.limits(vars(course.limits) | {"cell_seconds": timeout})
+    with _class(course) as group:
+        only = group.student(student) if student else None
+        chosen = [s for s in group.submissions.values() if s.assignment in names]
+        chosen = [submission for submission in chosen if only in (None, submission.student)]
+        count = grading.grade(group, chosen, grading.Options(force, unconfined, jobs, scheduler))
+        trouble = summarise(group.standings(names, only), STATUSES)
+    say(f"Graded {count}; {len(chosen) - count} unchanged.")
+    if not chosen:
+        say("Submissions go in submitted/<student>/<assignment>/; `regkit import` puts them there.")
+    raise typer.Exit(SOME_FAILED if trouble else 0)
+
+
+@app.command()
+def feedback(assignments: Assignments = None) -> None:
+    """Write one HTML page per graded submission."""
+    course = _course()
+    from .feedback import write
+
+    names = course.select(assignments)
+    with _class(course) as group:
+        pages = {name: write(course, group.standings([name])) for name in names}
+        handed_in = [assignment for _student, assignment in group.submissions]
+    rows = [(name, n, max(handed_in.count(name) - n, 0)) for name, n in pages.items()]
+    table(["assignment", "pages", "not graded yet"], rows)
+    say(f"The pages are in {course.root / course.folders.feedback_directory}")
+
+
+@app.command()
+def report(output: Annotated[Path, Option("--output", "-o")] = Path("report.html")) -> None:
+    """Put the class on one page: what needs a person, and what to teach again."""
+    course = _course()
+    from .report import write
+
+    with _class(course) as group:
+        waiting = write(course, group.standings(course.select(None)), output)
+    say(f"Wrote {output}. Submissions that need a person: {waiting}.")
+
+
+@app.command()
+def export(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
+    assignments: Assignments = None,
+    fill: Annotated[
+        Path | None, Option(help="Fill in this gradebook, downloaded from the LMS.")
+    ] = None,
+    column: Annotated[str | None, Option(help="With --fill: the assignment's title there.")] = None,
+    missing_as_zero: Annotated[
+        bool, Option("--missing-as-zero", help="With --fill: 0 where nothing was handed in.")
+    ] = False,
+) -> None:
+    """Write the grades as CSV, or into an LMS's gradebook file."""
+    course = _course()
+    from .export import write_csv
+    from .files import write_whole
+    from .lms_gradebook import LmsGradebook
+    from .standings import STATUSES
+
+    names = course.select(assignments)
+    if not fill and (column or missing_as_zero):
+        raise Refusal("--column and --missing-as-zero go with --fill FILE.")
+    with _class(course) as group:
+        standings = list(group.standings(names))
+    if fill:
+        sheet = LmsGradebook(fill)
+        filled = sheet.fill(standings, column, bool(assignments), missing_as_zero)
+        write_whole(output, sheet.sheet.saved())
+        for note in filled.notes:
+            say(note)
+        say(f"Wrote {output} for {sheet.lms}, with {filled.scores} score(s) filled in.")
+    else:
+        write_csv(output, standings)
+        summarise(standings, STATUSES)
+        say(f"Wrote {output}.")
+
+
+@app.command()
+def due(
+    assignment: Assignment,
+    when: Annotated[str, Argument(help='"2027-03-10 23:59" in the course\'s zone, or "none".')],
+) -> None:
+    """Set or move a due date. Penalties follow, with no regrading."""
+    course = _course()
+    from . import deadlines
+    from .times import shown_time
+
+    [name] = course.select([assignment])
+    time = None if when.lower() == "none" else deadlines.typed_time(course, when, to_the_end=True)
+    with _class(course) as group:
+        deadlines.set_due(group.book, name, time)
+        deadlines.settle(course, group.book, group.submissions)
+    say(f"{name} is due {shown_time(time, course.zone)}." if time else f"{name} has no due date.")
+
+
+@app.command()
+def extend(
+    assignment: Assignment,
+    student: StudentId,
+    days: Annotated[float, Option(min=0, max=1000)] = 0,
+    hours: Annotated[float, Option(min=0, max=1000)] = 0,
+) -> None:
+    """Give one student more time, in place of any earlier extension."""
+    course = _course()
+    from . import deadlines
+    from .times import shown_time
+
+    [name] = course.select([assignment])
+    with _class(course) as group:
+        student = group.student(student)
+        time = deadlines.extend(group.book, name, student, timedelta(days=days, hours=hours))
+        deadlines.settle(course, group.book, group.submissions)
+    say(f"For {student}, {name} is due {shown_time(time, course.zone)}.")
+
+
+@app.command()
+def handed_in(
+    assignment: Assignment,
+    student: StudentId,
+    when: Annotated[str, Argument(help='"2027-03-11 08:15" in the course\'s zone.')],
+) -> None:
+    """Record a hand-in time that the LMS download did not give."""
+    course = _course()
+    from . import deadlines
+    from .times import shown_time
+
+    [name] = course.select([assignment])
+    time = deadlines.typed_time(course, when, to_the_end=False)
+    with _class(course) as group:
+        if not (submission := group.submissions.get((group.student(student), name))):
+            raise Refusal(f"{student} has not handed in {name}.")
+        submission.set_time(time)
+        deadlines.settle(course, group.book, group.submissions)
+    say(f"{submission.student} handed in {name} at {shown_time(time, course.zone)}.")
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo"), language: Language = "en"
+) -> None:
+    """Run all of the above on a generated sample class, in a folder of its own."""
+    from .demo import demo
+
+    demo(folder, language)

@@ -1,0 +1,122 @@
+"""Makes nbgrader's commands and the formgrader's buttons do their work through regkit.
+
+nbgrader's converters copy links' targets, skip renamed notebooks and empty the output folder before
+any preprocessor runs, and the converter class is not a setting. So their `start` is wrapped: for
+a course whose config called `wire`, it hands the whole batch to regkit.
+"""
+
+import functools
+from collections.abc import Callable
+from fnmatch import fnmatch
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from nbconvert.preprocessors import Preprocessor
+from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback, NbGraderException
+from nbgrader.plugins import ExportPlugin
+from traitlets.config import Config
+
+from . import export, feedback, gradebook, grading, release
+from .course import Course
+from .deadlines import DailyPenalty
+from .refusal import Refusal
+from .standings import Class
+
+
+def wire(config: Config) -> None:
+    config.RegkitWiring.active = True
+    if "plugin_class" not in config.AssignLatePenalties:
+        config.AssignLatePenalties.plugin_class = DailyPenalty
+    config.ExportApp.plugin_class = Export
+    config.HTMLExporter.preprocessors = [EscapeNames]
+    gradebook.put_alembic_on_path()
+    _take_over(GenerateAssignment, _generate_assignment)
+    _take_over(Autograde, _autograde)
+    _take_over(GenerateFeedback, _generate_feedback)
+
+
+@functools.cache  # nbgrader loads its config many times
+def _take_over(converter_class: Any, work: Callable[[Any, Course, list[str]], None]) -> None:
+    stock_start = converter_class.start
+
+    def start(converter: Any) -> None:
+        if "active" not in converter.config.RegkitWiring:  # another course on the same server
+            return stock_start(converter)
+        try:
+            course = Course(converter.config, converter.coursedir)
+            pattern = converter.coursedir.assignment_id
+            matching = [name for name in course.sources if fnmatch(name, pattern)]
+            return work(converter, course, matching or course.select([pattern]))
+        except (Refusal, OSError) as refusal:
+            converter.log.error("%s", refusal)
+            raise NbGraderException(str(refusal)) from None
+
+    converter_class.start = start
+
+
+def _generate_assignment(converter: Any, course: Course, assignments: list[str]) -> None:
+    release.release(course, assignments)
+    converter.log.info("Generated %s", ", ".join(assignments))
+
+
+def _autograde(converter: Any, course: Course, assignments: list[str]) -> None:
+    with gradebook.opened(course) as book:
+        group = Class(course, book)
+        chosen = {
+            key: submission
+            for key, submission in group.submissions.items()
+            if submission.assignment in assignments and _is_chosen(converter, submission.student)
+        }
+        if not chosen:
+            raise Refusal(f"No submission of {', '.join(assignments)} matches.")
+        grading.grade(group, list(chosen.values()), grading.Options(force=converter.force))
+        failures = 0
+        for standing in group.standings(assignments):
+            if (standing.student.id, standing.assignment) in chosen:
+                outcome = f"{standing.status}, {standing.score} of {standing.max_score:g}"
+                reasons = " ".join(standing.reasons)
+                converter.log.info("%r: %s. %s", standing.student.id, outcome, reasons)
+                failures += standing.status == "failed"
+    if failures:
+        raise Refusal(f"{failures} submission(s) could not be graded; the rest were.")
+
+
+def _generate_feedback(converter: Any, course: Course, assignments: list[str]) -> None:
+    with gradebook.opened(course) as book:
+        standings = Class(course, book).standings(assignments)
+        pages = feedback.write(
+            course, (s for s in standings if _is_chosen(converter, s.student.id))
+        )
+    converter.log.info("Wrote %d feedback page(s)", pages)
+
+
+def _is_chosen(converter: Any, student: str) -> bool:
+    folders, student = converter.coursedir, student.casefold()
+    wanted, excluded = folders.student_id.casefold(), folders.student_id_exclude.casefold()
+    return (student == wanted or fnmatch(student, wanted)) and student not in excluded.split(",")
+
+
+class Export(ExportPlugin):
+    """The same file as `regkit export`; nbgrader's own shows missing work as zero."""
+
+    def export(self, _gradebook: Any) -> None:
+        try:
+            course = Course(self.config)
+            with gradebook.opened(course) as book:
+                standings = Class(course, book).standings(course.select(self.assignment))
+                students = [str(student) for student in self.student]
+                chosen = (s for s in standings if not students or s.student.id in students)
+                export.write_csv(Path(self.to or "grades.csv"), chosen)
+        except (Refusal, OSError) as refusal:
+            raise SystemExit(str(refusal)) from None
+
+
+class EscapeNames(Preprocessor):
+    """The formgrader's page shows these without escaping them."""
+
+    def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        for key in ("student", "first_name", "last_name", "notebook_path"):
+            if resources.get(key):
+                resources[key] = escape(resources[key])
+        return nb, resources

@@ -1,0 +1,56 @@
+"""`pytest --notebook FILE`: one notebook, executed as in grading and checked by plain pytest."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from autograders.checks import GradedWork, Problem
+from autograders.engine import workshop
+from autograders.engine.handed_in import Ungradable, choose
+from autograders.engine.job import run_notebook
+from autograders.engine.kernels import confinement_obstacle
+from autograders.engine.rebuild import Rebuilt
+
+from .course import Course
+from .refusal import Refusal
+
+__all__ = ["pytest_addoption", "pytest_runtest_makereport", "work"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--notebook", type=Path, help="the notebook to check")
+    parser.addoption("--unconfined", action="store_true", help="run it on a stock kernel")
+
+
+@pytest.fixture(scope="module")
+def work(request: pytest.FixtureRequest) -> Iterator[GradedWork]:
+    path, confined = request.config.option.notebook, not request.config.option.unconfined
+    if path is None:
+        pytest.exit("Name the notebook to check, with --notebook=FILE.", returncode=4)
+    if confined and (obstacle := confinement_obstacle()):
+        pytest.exit(f"This machine cannot confine, as {obstacle}; see --unconfined.", returncode=4)
+    try:
+        course = Course.at(request.path.parents[1])
+        assignment = request.path.stem.removeprefix("test_")
+        job = course.job(assignment, {path.name: path.read_bytes()}, course.site(confined))
+        rebuilt = Rebuilt(
+            choose(job.files, job.master, job.landmarks, job.limits).cells, job.master
+        )
+    except (Refusal, Ungradable, OSError) as problem:
+        pytest.fail(str(problem), pytrace=False)
+    try:
+        yield run_notebook(job, rebuilt, rebuilt.cells)[1]
+    finally:
+        workshop.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, Any]:
+    """Show a broken rule as the student would read it, not as a traceback."""
+    report = yield
+    if call.excinfo and isinstance(call.excinfo.value, Problem):
+        criterion = item.function.criterion
+        report.longrepr = f"{call.excinfo.value}\n({criterion.points:g} points: {criterion.title})"
+    return report

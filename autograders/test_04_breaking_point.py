@@ -1,0 +1,109 @@
+"""Task 4: find where a technique starts to hurt."""
+
+from shared_checks import sealed_with_real_work
+
+from autograders.checks import GradedWork, Problem, _, criterion, own
+from course_lib.forms import task4
+from reference_solution.breaking_point import hurts, lasting_fall
+from reference_solution.ranking import run_of
+
+
+@criterion(
+    3,
+    "The early-stopped baseline is trained, and so are values of `technique` with all else off",
+    step="sweep",
+)
+def test_sweep(work: GradedWork) -> None:
+    task4.sweep(work)
+
+
+@criterion(3, "`last_safe` is a value you tried that does not hurt", step="edge")
+def test_last_safe(work: GradedWork) -> None:
+    technique, answer = task4.technique(work), task4.last_safe(work)
+    if hurts(technique, answer.value):
+        message = _(
+            "{answer} already hurts: its validation accuracy is below the early-stopped "
+            "baseline's. Compare both at `run.best`, and look among the weaker values.",
+            answer=answer.quote,
+        )
+        raise Problem("safe-value-hurts", message)
+
+
+@criterion(
+    6,
+    "`breaking_value` hurts, so does every stronger value you tried, and it is no chance dip: "
+    "the grader's own sweep finds the lasting fall there too",
+    step="edge",
+)
+def test_breaking_value(work: GradedWork) -> None:
+    technique, answer = task4.technique(work), task4.breaking_value(work)
+    work.tally(f"Breaking points of {technique.name}", answer.value)
+    if not hurts(technique, answer.value):
+        raise does_not_hurt(technique, answer.value, answer.quote)
+    for stronger in technique.stronger(task4.tried(work), than=answer.value):
+        if not hurts(technique, stronger):
+            message = _(
+                "{answer} is a dip that does not last: you also tried {stronger:g}, which is "
+                "stronger and does not hurt. Start from the strongest value and walk back.",
+                answer=answer.quote,
+                stronger=stronger,
+            )
+            raise Problem("dip-that-recovers", message)
+    still_safe, fallen = map(technique.strength, lasting_fall(technique))
+    if technique.strength(answer.value) <= still_safe:
+        message = _(
+            "{answer} is a chance dip: stronger values that you skipped do not hurt. "
+            "Fill in the gaps of your sweep beyond it.",
+            answer=answer.quote,
+        )
+        raise Problem("chance-dip", message)
+    for safe in own(task4.last_safe, work):
+        if technique.strength(safe) >= fallen and not hurts(technique, safe):
+            message = _(
+                "{answer} lies well past the start of the fall, and the value before it is "
+                "safe only by chance. Fill in the gaps among the weaker values.",
+                answer=answer.quote,
+            )
+            raise Problem("chance-recovery", message)
+
+
+@criterion(
+    4,
+    "The two are neighbours among the values you tried, at most a factor of 2 apart "
+    "(0.1 apart for `p_drop` and `eps`, 1 for `patience`)",
+    step="edge",
+)
+def test_neighbours(work: GradedWork) -> None:
+    task4.neighbours(work)
+
+
+@criterion(2, "You tried a value stronger than `breaking_value`, if there is one", step="edge")
+def test_tried_beyond(work: GradedWork) -> None:
+    task4.tried_beyond(work)
+
+
+@criterion(2, "The work is done without measuring the test set")
+def test_sealed(work: GradedWork) -> None:
+    alone = [
+        technique.settings(getattr(run, name))
+        for run in work.lab.runs
+        for name, technique in task4.TECHNIQUES.items()
+    ]
+    sealed_with_real_work(work, [task4.BASELINE, *alone])
+
+
+def does_not_hurt(technique: task4.Technique, value: float, quote: str) -> Problem:
+    run, baseline = run_of(technique.settings(value)).best, run_of(task4.BASELINE).best
+    if run.val_acc == baseline.val_acc:
+        code, cause = "tie-taken-for-harm", _("It ties with the baseline, and a tie is no harm.")
+    elif run.val_loss > baseline.val_loss:
+        code, cause = "judged-by-loss", _("Its loss is worse, but this task goes by accuracy.")
+    else:
+        code, cause = "breaking-value-is-safe", _("Its accuracy is above the baseline's.")
+    message = _(
+        "{answer} does not hurt. {cause} Go on to stronger values, until `run.best.val_acc` "
+        "falls below the early-stopped baseline's.",
+        answer=quote,
+        cause=cause,
+    )
+    return Problem(code, message)
