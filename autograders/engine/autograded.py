@@ -26,7 +26,7 @@ def notebook_file(cells: list[Json]) -> bytes:
 
 
 def cell_json(cell_id: str, kind: str, source: str, metadata: Json) -> Json:
-    code = {"execution_count": None, "outputs": []} if kind == "code" else {}
+    code: Json = {"execution_count": None, "outputs": []} if kind == "code" else {}
     lines = source.splitlines(keepends=True)
     return {"cell_type": kind, "id": cell_id, "metadata": metadata, "source": lines, **code}
 
@@ -88,11 +88,10 @@ def _review_cell(result: Result) -> Json:
         "Look into this, then press Resolve": result.reasons_to_review,
         "Notes": result.notes,
     }
-    html = "".join(
-        f"<p><b>{heading}</b></p><ul>{''.join(f'<li>{with_code_spans(i)}</li>' for i in items)}</ul>"
-        for heading, items in sections.items()
-        if items
-    )
+    html = ""
+    for heading, items in sections.items():
+        if listed := "".join(f"<li>{with_code_spans(item)}</li>" for item in items):
+            html += f"<p><b>{heading}</b></p><ul>{listed}</ul>"
     metadata = nbgrader_marks(REVIEW, solution=False, points=0) | {"tags": [STAFF_ONLY]}
     return _html_cell(REVIEW, html or "<p>Nothing to review.</p>", metadata)
 

@@ -47,6 +47,9 @@ class ReadVariables(Mapping[str, Any]):
 class Session:
     """A pytest plugin that takes over the run loop: the tests are collected once and run often."""
 
+    work: GradedWork
+    raised: BaseException | None  # by the test in hand
+
     def __init__(self, module: ModuleType) -> None:
         self.inbox: queue.SimpleQueue[GradedWork] = queue.SimpleQueue()
         self.outbox: queue.SimpleQueue[list[Verdict] | None] = queue.SimpleQueue()

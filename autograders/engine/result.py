@@ -12,7 +12,7 @@ class Verdict(BaseModel):
     name: str
     title: str
     points: float
-    # "blocked" fails for a cause that an earlier verdict has explained; "error" is the grader's own.
+    # "blocked": an earlier verdict has explained the cause. "error": the grader's own fault.
     status: Literal["passed", "failed", "blocked", "error"]
     mistake: str = ""
     message: str = ""

@@ -82,7 +82,7 @@ def due_for(due: datetime | None, extension: timedelta | None) -> datetime | Non
 def typed_time(course: Course, text: str, to_the_end: bool) -> datetime:
     if not course.settings.timezone:
         raise Refusal(
-            'Times need a zone; set c.Regkit.timezone in nbgrader_config.py, as "America/Sao_Paulo".'
+            'Times need a zone; put c.Regkit.timezone = "America/Sao_Paulo" or yours in the config.'
         )
     try:
         return parse_time(text, course.zone, to_the_end=to_the_end)

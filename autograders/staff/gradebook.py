@@ -54,8 +54,9 @@ def opened(course: Course) -> Iterator[api.Gradebook]:
                 url = url.set(database=str(path), query={"timeout": str(wait)})
             address = url.render_as_string(hide_password=False)
             with api.Gradebook(address, course.folders.course_id or "default_course") as book:
-                for addition in (RESULTS, *INDEXES):
-                    addition.create(book.engine, checkfirst=True)
+                RESULTS.create(book.engine, checkfirst=True)
+                for index in INDEXES:
+                    index.create(book.engine, checkfirst=True)
                 for source in course.sources.values():
                     _register(book, source.master)
                 book.db.commit()

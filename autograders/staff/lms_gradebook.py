@@ -115,11 +115,12 @@ class LmsGradebook:
         owners: dict[int, Standing] = {}
         for standing in standings:
             who, row = f"{assignment}, {standing.student.id}", self._row(standing)
-            if row is None and standing.status != "missing":
+            if standing.status == "missing":
+                continue
+            if row is None:
                 filled.notes.append(f"{who}: NOT UPLOADED, the file has no row for this student.")
-            elif row is not None and standing.status != "missing":
-                if (other := owners.setdefault(id(row), standing)) is not standing:
-                    raise Refusal(f"{who} and {other.student.id} both match one row of the file.")
+            elif (other := owners.setdefault(id(row), standing)) is not standing:
+                raise Refusal(f"{who} and {other.student.id} both match one row of the file.")
         for row in self.rows:
             if not cell(row, self.id_column):
                 continue

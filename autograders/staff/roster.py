@@ -34,7 +34,8 @@ def read_roster(path: Path) -> list[Student]:
     elif sheet.headings[names[0]] in FULL_NAME[:2]:
         names.pop()
 
-    students, seen = [], {}
+    students: list[Student] = []
+    seen: dict[tuple[str, str], int] = {}
     for number, row in sheet.body():
         name = " ".join(" ".join(cell(row, column) for column in names).split())
         lms_id = re.sub(r"^Participante? ?(?=\d+$)", "", cell(row, lms_ids))

@@ -44,7 +44,7 @@ class Answers:
             raise Problem("no-answer", message)
         if value == TooLarge():
             message = _(
-                "`{name}` is past the limit of {n} items or characters. Keep only the answer in it.",
+                "`{name}` is past the limit of {n} items or characters. Keep only the answer.",
                 name=name,
                 n=MOST_ITEMS,
             )

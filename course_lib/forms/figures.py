@@ -33,7 +33,7 @@ class Figure:
     def among(self, options: Iterable[float], *, or_percent: bool = False) -> list[float]:
         """The option that this figure equals, or else all those that round to it."""
         options = list(options)
-        scales = [100] if self.percent_sign else [1, 100] if or_percent else [1]
+        scales = [100] if self.percent_sign else [1, 100] if or_percent and self.value >= 1 else [1]
         pairs = [(option, scale * option) for scale in scales for option in options]
         equal = [option for option, size in pairs if math.isclose(size, self.value, rel_tol=1e-5)]
         return equal[:1] or [

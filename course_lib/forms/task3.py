@@ -100,7 +100,8 @@ def interaction(work: Work) -> Answer[bool]:
 def _side(work: Work, name: str, setting: str) -> Answer[list[float]]:
     """One side's distinct values. A rounded one stands for the value that was trained."""
     answer = work.figures(name)
-    trained = {getattr(run, setting) for run in work.lab.runs if run.lam and run.p_drop}
+    pairs = [run for run in work.lab.runs if run.lam and run.p_drop and run.seed == 0]
+    trained = {getattr(run, setting) for run in pairs}
     values = set()
     for figure in answer.value:
         meant = resolve(Answer(figure, answer.quote), sorted(trained), setting == "p_drop")

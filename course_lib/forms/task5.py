@@ -20,7 +20,7 @@ def enough_candidates(work: Work) -> None:
     different = candidates(work).value
     if len(different) < FEWEST_CANDIDATES:
         message = _(
-            "`candidates` holds {n} different run(s). Train at least three with different settings.",
+            "`candidates` holds {n} different run(s). Train at least three that differ.",
             n=len(different),
         )
         raise Problem("too-few-candidates", message)

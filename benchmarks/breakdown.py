@@ -1,0 +1,48 @@
+"""Where one worker's time goes, from a cold run store."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+from unittest import mock
+
+from autograders.engine import checker, confined_kernel, job, store, workshop
+from autograders.staff.course import Course
+from autograders.staff.submissions import find_submissions
+
+PARTS = {
+    "training, each distinct run once": (store, "fit"),
+    "reading the run store": (store.RunStore, "run"),
+    "students' cells, plots included": (confined_kernel.ConfinedKernel, "receive"),
+    "forking and confining": (confined_kernel.ConfinedKernel, "__init__"),
+    "ending the kernel": (confined_kernel.ConfinedKernel, "close"),
+    "pytest": (checker.Session, "check"),
+    "rendering the autograded notebook": (job, "autograded"),
+    "the rest of the engine": (job, "grade"),
+}
+
+
+def breakdown(course: Course) -> Counter[str]:
+    """Seconds in each part, not counting the parts that it calls."""
+    seconds: Counter[Any] = Counter()
+
+    def clocked(label: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(*arguments: Any) -> Any:
+            start, counted = time.perf_counter(), seconds.total()
+            try:
+                return function(*arguments)
+            finally:
+                own = time.perf_counter() - start - (seconds.total() - counted)
+                seconds[label] += own  # type: ignore[assignment]
+
+        return wrapper
+
+    for label, (owner, name) in PARTS.items():
+        mock.patch.object(owner, name, clocked(label, getattr(owner, name))).start()
+    try:
+        for submission in find_submissions(course, list(course.sources), []).values():
+            job.grade(course.job(submission.assignment, submission.files(), course.site(True)))
+    finally:
+        mock.patch.stopall()
+        workshop.close()
+    return seconds

@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from helpers import Folder
+from hypothesis import HealthCheck, settings
+
+from autograders.engine import workshop
+from course_lib import lab, language
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("REGKIT_EXAMPLES", 15)),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory) -> Path:
+    """One run store for all tests, across xdist's workers too."""
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+
+
+@pytest.fixture(scope="session")
+def kit(tmp_path_factory, cache):
+    """An untouched course, for tests that only run the engine."""
+    yield Folder(tmp_path_factory.mktemp("kit") / "course", cache)
+    workshop.close()
+
+
+@pytest.fixture
+def folder(tmp_path, cache):
+    """A course of the test's own."""
+    return Folder(tmp_path / "course", cache)
+
+
+@pytest.fixture(autouse=True)
+def fresh_library(monkeypatch):
+    monkeypatch.setattr(lab, "current", lab.Lab())
+    monkeypatch.setattr(language, "catalogue", language.gettext.NullTranslations())

@@ -1,0 +1,178 @@
+"""Course folders and notebooks for the tests."""
+
+import contextlib
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from unittest import mock
+
+from nbgrader.api import Gradebook
+
+from autograders.engine.job import grade
+from autograders.staff import cli
+from autograders.staff.course import Course
+from autograders.staff.new_course import init
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+A1, A2, A3, A4, A5 = ASSIGNMENTS = sorted(path.name for path in ROOT.glob("source/0*"))
+AUTOMATIC = dict(zip(ASSIGNMENTS, (20, 20, 16, 20, 16), strict=True))
+
+
+class Notebook(dict):
+    """A notebook's JSON, with ways to change it as a student might."""
+
+    def cell(self, cell_id):
+        return next(cell for cell in self["cells"] if cell.get("id") == cell_id)
+
+    def text(self, cell_id):
+        return "".join(self.cell(cell_id)["source"])
+
+    def write(self, cell_id, source):
+        self.cell(cell_id)["source"] = source
+        return self
+
+    def append_to(self, cell_id, source):
+        return self.write(cell_id, f"{self.text(cell_id)}\n{source}")
+
+    def add(self, source, after=None, kind="code"):
+        cell = {"cell_type": kind, "metadata": {}, "source": source, "id": f"own{len(self['cells'])}"}
+        if kind == "code":
+            cell |= {"outputs": [], "execution_count": None}
+        position = self["cells"].index(self.cell(after)) + 1 if after else len(self["cells"])
+        self["cells"].insert(position, cell)
+        return self
+
+    def delete(self, *cell_ids):
+        self["cells"] = [cell for cell in self["cells"] if cell["id"] not in cell_ids]
+        return self
+
+    def __bytes__(self):
+        return json.dumps(self, indent=1, ensure_ascii=False).encode()
+
+
+class Folder:
+    """A course made by `regkit init`."""
+
+    def __init__(self, path, cache, **options):
+        self.path = path
+        init(path, **options)
+        self.configure(f"c.Regkit.cache_folder = {str(cache)!r}")
+
+    def configure(self, line):
+        marker = "# Keep this part last."
+        self.edit("nbgrader_config.py", marker, f"{line}\n{marker}")
+
+    def edit(self, name, old, new):
+        text = (self.path / name).read_text("utf-8")
+        assert old in text
+        (self.path / name).write_text(text.replace(old, new), "utf-8")
+        vars(self).pop("course", None)
+
+    @cached_property
+    def course(self):
+        course = Course.at(self.path)
+        assert course.sources  # read now, while its language is in force
+        return course
+
+    def blank(self, assignment):
+        return Notebook(json.loads(self.course.sources[assignment].notebook()))
+
+    def worked(self, assignment):
+        source = self.course.sources[assignment]
+        return Notebook(json.loads(source.notebook(source.solutions)))
+
+    def graded(self, assignment, handed_in, confined=True, **limits):
+        """Straight through the engine, in this process."""
+        if type(handed_in) is not dict:
+            handed_in = {f"{assignment}.ipynb": handed_in}
+        files = {name: bytes(data) for name, data in handed_in.items()}
+        job = self.course.job(assignment, files, self.course.site(confined))
+        return grade(replace(job, limits=replace(job.limits, **limits)))
+
+    def submit(self, student, assignment, notebook, name=None):
+        path = self.path / "submitted" / student / assignment / (name or f"{assignment}.ipynb")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(bytes(notebook))
+        return path
+
+    def regkit(self, *arguments, code=0):
+        """The command line, in this process to spare the imports. Returns what it printed."""
+        printed, exit_code = io.StringIO(), None
+        with (
+            contextlib.chdir(self.path),
+            contextlib.redirect_stdout(printed),
+            contextlib.redirect_stderr(printed),
+            mock.patch.object(sys, "argv", ["regkit", *map(str, arguments)]),
+        ):
+            try:
+                cli.main()
+            except SystemExit as stop:
+                exit_code = stop.code
+        assert exit_code == code, printed.getvalue()
+        return printed.getvalue()
+
+    def run(self, program, *arguments, code=0, cwd=None):
+        return run([BIN / program, *arguments], cwd or self.path, code)
+
+    def grades(self):
+        """(score, status) by (student, assignment), as `regkit export` gives them."""
+        self.regkit("export", "-o", "grades.csv")
+        return read_grades(self.path / "grades.csv")
+
+    def page(self, student, assignment):
+        return (self.path / "feedback" / student / assignment / f"{assignment}.html").read_text()
+
+    def gradebook(self):
+        return Gradebook(f"sqlite:///{self.path / 'gradebook.db'}", "regularization")
+
+    def mark(self, student, assignment, name, score, comment=None):
+        """The same writes as the formgrader's."""
+        with self.gradebook() as book:
+            grade = book.find_grade(name, assignment, assignment, student)
+            grade.manual_score, grade.needs_manual_grade = score, False
+            if comment:
+                book.find_comment(name, assignment, assignment, student).manual_comment = comment
+            book.db.commit()
+
+
+def run(command, cwd, code=0, **environment):
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == code, done.stdout
+    return done.stdout
+
+
+def read_grades(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return {
+            (row["student_id"], row["assignment"]): (
+                float(row["score"]) if row["score"] else None,
+                row["status"],
+            )
+            for row in csv.DictReader(file)
+        }
+
+
+def outputs_of(graded, containing):
+    """The outputs of the last cell whose source holds the text `containing`."""
+    cells = json.loads(graded.notebook)["cells"]
+    return [c for c in cells if "outputs" in c and containing in "".join(c["source"])][-1]["outputs"]
+
+
+def printed_by(graded, containing):
+    outputs = outputs_of(graded, containing)
+    return "".join(output.get("text") or output.get("evalue", "") for output in outputs)

@@ -1,0 +1,46 @@
+"""Every message that a student can meet, by the catalogue that must translate it."""
+
+import ast
+import json
+from pathlib import Path
+
+from babel.messages.extract import extract_from_file
+
+ROOT = Path(__file__).parents[1]
+LOCALE = ROOT / "autograders/staff/locale/pt_BR"
+MESSAGE_POSITION = {"_": 0, "criterion": 1}
+
+
+def in_code(*patterns):
+    for path in sorted(path for pattern in patterns for path in ROOT.glob(pattern)):
+        if path.suffix != ".py":
+            yield from (found[1] for found in extract_from_file("jinja2.ext:babel_extract", path))
+            continue
+        calls = [n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.Call)]
+        for call in sorted(calls, key=lambda call: call.lineno):
+            position = MESSAGE_POSITION.get(getattr(call.func, "id", None))
+            if position is not None and isinstance(call.args[position], ast.Constant):
+                yield call.args[position].value
+
+
+def in_notebooks():
+    for path in sorted(ROOT.glob("source/*/*.ipynb")):
+        for cell in json.loads(path.read_text("utf-8"))["cells"]:
+            if cell["cell_type"] == "markdown":
+                yield "".join(cell["source"])
+            if "title" in cell["metadata"]:
+                yield cell["metadata"]["title"]
+
+
+def by_catalogue():
+    """A message belongs to the first catalogue that needs it."""
+    needs = {
+        LOCALE / "course_lib.po": in_code("course_lib/**/*.py"),
+        LOCALE / "kit.po": in_code("autograders/*/*.py", "autograders/staff/templates/*"),
+        ROOT / "source/pt_BR.po": [*in_notebooks(), *in_code("autograders/*.py")],
+    }
+    seen, result = set(), {}
+    for path, messages in needs.items():
+        result[path] = [message for message in dict.fromkeys(messages) if message not in seen]
+        seen.update(result[path])
+    return result

@@ -1,0 +1,111 @@
+"""Whatever is done to a notebook or sent by a kernel, the outcome is a result.
+
+Set REGKIT_EXAMPLES to run these as a long fuzz.
+"""
+
+import contextlib
+import json
+
+import nbformat
+from helpers import A1, A5
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autograders.checks import GradedWork
+from autograders.engine import messages
+from autograders.engine.autograded import autograded
+from autograders.engine.checker import session_for
+from autograders.engine.handed_in import Ungradable, choose
+from autograders.engine.job import _ungraded
+from autograders.engine.rebuild import Rebuilt
+from autograders.engine.result import Result
+from autograders.engine.store import RunStore
+from course_lib import lab
+from course_lib.settings import stopped
+
+more = settings(max_examples=10 * settings().max_examples)
+KEYS = "settings items kind lam seed patience nbgrader grade_id source id image/png".split()
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=20)
+likely = st.sampled_from(["val_acc", "lam", "patience", "1e-99", "86%", 0, 1, 0.003, 0.1, 10**400])
+junk = st.recursive(
+    scalars | likely,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@st.composite
+def damaged(draw, notebook):
+    cells = notebook["cells"]
+    for _ in range(draw(st.integers(1, 6))):
+        i, j = (draw(st.integers(0, len(cells) - 1)) for _ in "ij")
+        key = draw(st.sampled_from(["cell_type", "metadata", "source", "id", "outputs", "attachments"]))
+        match draw(st.sampled_from(["delete", "copy", "move", "retype", "junk", "drop", "label"])):
+            case "delete":
+                del cells[i]
+            case "copy":
+                cells.insert(j, dict(cells[i]))
+            case "move":
+                cells.insert(j, cells.pop(i))
+            case "retype":
+                cells[i]["cell_type"] = draw(st.sampled_from(["code", "markdown", "raw"]))
+            case "junk":
+                cells[i][key] = draw(junk)
+            case "drop":
+                cells[i].pop(key, None)
+            case "label":
+                cells[i]["metadata"] = cells[j].get("metadata")
+    data = bytearray(json.dumps(notebook).encode())
+    if draw(st.integers(0, 4)) == 0:
+        data[draw(st.integers(0, len(data) - 1))] = draw(st.integers(0, 255))
+    return bytes(data)
+
+
+@given(data=st.data())
+def test_a_damaged_notebook_gets_a_result(kit, data):
+    graded = kit.graded(A1, data.draw(damaged(kit.worked(A1))))
+    assert {verdict.status for verdict in graded.result.verdicts} <= {"passed", "failed", "blocked"}
+    nbformat.validate(json.loads(graded.notebook))
+
+
+@more
+@given(data=st.data())
+def test_repair_yields_each_of_the_masters_cells_once(kit, data):
+    job = kit.course.job(A5, {"a.ipynb": data.draw(damaged(kit.worked(A5)))}, None)
+    with contextlib.suppress(Ungradable):
+        rebuilt = Rebuilt(choose(job.files, job.master, job.landmarks, job.limits).cells, job.master)
+        assert [cell.origin for cell in rebuilt.in_master_order() if cell.origin] == job.master.released
+        result = _ungraded(job, Result(), "blocked").result
+        assert json.loads(autograded(rebuilt.cells, None, job.master, result))["cells"]
+
+
+ANSWERS = """
+    metric train_acc val_acc best_epoch best_val_acc best_lam margin best_lam_no_stop choice_changed
+    lam_alone p_alone lams p_drops best_p best_lam_no_dropout interaction technique last_safe
+    breaking_value candidates final_run test_acc
+""".split()
+
+
+@more
+@given(values=st.dictionaries(st.sampled_from(ANSWERS), junk), text=st.text(), data=st.data())
+def test_no_answer_makes_a_check_itself_fail(kit, cache, values, text, data):
+    assignment = data.draw(st.sampled_from(list(kit.course.sources)))
+    try:
+        answers = messages.parse(json.dumps({"type": "answers", "values": values}).encode()).values
+    except ValueError:
+        return  # refused at the door
+    logbook, lab.current = (lab.Lab(fit=RunStore(cache / "runs").run) for _ in "ab")
+    logbook.measure_test(logbook.train(stopped()))
+    work = GradedWork(answers, logbook, {"report": text})
+    verdicts = session_for(kit.course.content.module(assignment)).check(work)
+    assert "error" not in [verdict.status for verdict in verdicts], work.doubts
+
+
+@more
+@given(
+    kind=st.sampled_from(["train", "measure", "answers", "stream", "display_data", "error", "x"]),
+    fields=st.dictionaries(st.sampled_from(["settings", "values", "data", "text", "name"]), junk),
+)
+def test_a_message_is_understood_or_refused(kind, fields):
+    with contextlib.suppress(ValueError):
+        assert messages.parse(json.dumps({"type": kind, **fields}).encode()).type == kind
