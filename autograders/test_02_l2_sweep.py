@@ -16,7 +16,7 @@ from reference_solution import l2_sweep as reference
 from reference_solution.ranking import merits
 
 
-@criterion(2, "`metric` names the validation figure by which you compare your runs", step="sweep")
+@criterion(2, "The sweep is under way, and `metric` says how you compare its runs", step="sweep")
 def test_metric(work: GradedWork) -> None:
     task2.metric(work)
 

@@ -31,8 +31,8 @@ def test_p_alone(work: GradedWork) -> None:
 
 @criterion(
     3,
-    "`lams` and `p_drops` hold three positive values each, with the single winner strictly "
-    "between the smallest and the largest, and all nine pairs are trained",
+    "`lams` and `p_drops` hold three positive values each, reaching below and above `lam_alone` "
+    "and `p_alone`, and all nine pairs are trained",
     step="grid",
 )
 def test_grid(work: GradedWork) -> None:

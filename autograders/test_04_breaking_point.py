@@ -31,8 +31,8 @@ def test_last_safe(work: GradedWork) -> None:
 
 @criterion(
     6,
-    "`breaking_value` hurts, so does every stronger value you tried, and it is no chance dip: "
-    "the grader's own sweep finds the lasting fall there too",
+    "`breaking_value` hurts, so does every stronger value you tried, and it is no chance dip "
+    "with a recovery hidden in a gap of your sweep",
     step="edge",
 )
 def test_breaking_value(work: GradedWork) -> None:
@@ -40,8 +40,11 @@ def test_breaking_value(work: GradedWork) -> None:
     work.tally(f"Breaking points of {technique.name}", answer.value)
     if not hurts(technique, answer.value):
         raise does_not_hurt(technique, answer.value, answer.quote)
-    for stronger in technique.stronger(task4.tried(work), than=answer.value):
-        if not hurts(technique, stronger):
+    still_safe, fallen = map(technique.strength, lasting_fall(technique))
+    beyond = technique.stronger(task4.tried(work), than=answer.value)
+    for stronger in beyond:
+        # Deep inside the fall, the odd value recovers by chance; that is not held against anyone.
+        if technique.strength(stronger) < fallen and not hurts(technique, stronger):
             message = _(
                 "{answer} is a dip that does not last: you also tried {stronger:g}, which is "
                 "stronger and does not hurt. Start from the strongest value and walk back.",
@@ -49,8 +52,10 @@ def test_breaking_value(work: GradedWork) -> None:
                 stronger=stronger,
             )
             raise Problem("dip-that-recovers", message)
-    still_safe, fallen = map(technique.strength, lasting_fall(technique))
-    if technique.strength(answer.value) <= still_safe:
+    reached = answer.value  # how far the student's own sweep shows the fall, in close steps
+    for stronger in beyond:
+        reached = stronger if technique.close(reached, stronger) else reached
+    if technique.strength(reached) <= still_safe:
         message = _(
             "{answer} is a chance dip: stronger values that you skipped do not hurt. "
             "Fill in the gaps of your sweep beyond it.",
@@ -59,12 +64,7 @@ def test_breaking_value(work: GradedWork) -> None:
         raise Problem("chance-dip", message)
     for safe in own(task4.last_safe, work):
         if technique.strength(safe) >= fallen and not hurts(technique, safe):
-            message = _(
-                "{answer} lies well past the start of the fall, and the value before it is "
-                "safe only by chance. Fill in the gaps among the weaker values.",
-                answer=answer.quote,
-            )
-            raise Problem("chance-recovery", message)
+            work.refer(f"It follows the rules to a chance recovery at {safe:g}, deep in the fall.")
 
 
 @criterion(

@@ -148,7 +148,9 @@ def other_paths(course: Course, students: int, stock: float) -> None:
     forget(course)
     seconds = sum(timed(["nbgrader", "autograde", name], root).seconds for name in course.sources)
     check_scores(course)
-    print(f"{seconds:7.2f} s  nbgrader autograde, cold: {stock * students / seconds:.1f} times stock")
+    print(
+        f"{seconds:7.2f} s  nbgrader autograde, cold: {stock * students / seconds:.1f} times stock"
+    )
     show("import course_lib", ["python", "-c", "import course_lib"], root)
     for name, source in course.sources.items():
         write_whole(root / "worked.ipynb", source.notebook(source.solutions))

@@ -36,16 +36,17 @@ def plot_curves(run: Run) -> None:
         axes.plot(_series(run, f"val_{figure}"), color=ORANGE, label=_("validation"))
         axes.axvline(run.best.epoch, color=GREY, linestyle=":", label=_("best epoch"))
         axes.set(title=title, xlabel=_("epoch"))
+    right.set_ylim(max(run.best.val_acc - 0.3, 0), 1.01)  # the first epochs would squash the rest
     right.legend(loc="lower right")
 
 
-def plot_weight_norm(*runs: Run) -> None:
-    """The sum of the squared weights by epoch, one line per run."""
+def plot_weight_norm(run: Run) -> None:
+    """The sum of the squared weights by epoch."""
     axes = _axes()
-    for run in runs:
-        axes.plot(_series(run, "weight_norm"), label=str(run.settings))
+    axes.plot(_series(run, "weight_norm"), color=BLUE)
+    axes.axvline(run.best.epoch, color=GREY, linestyle=":", label=_("best epoch"))
     axes.set(title=_("Sum of the squared weights"), xlabel=_("epoch"))
-    axes.legend(loc="best", fontsize="small")
+    axes.legend(loc="lower right")
 
 
 def plot_sweep(
@@ -55,26 +56,27 @@ def plot_sweep(
     at: str = "best",
     baseline: Run | None = None,
 ) -> None:
-    """`metric` for runs given as {value: run}, read `at` each one's "best" or "last" epoch.
-
-    Accuracies get a bar of one standard error each way.
-    """
+    """`metric` for runs given as {value: run}, read `at` each one's "best" or "last" epoch."""
+    _require_runs(runs, "{value: run}")
+    if at == "best" and any(run.settings.patience is None for run in runs.values()):
+        print(_("Some of these runs have no `patience`, so they did not stop early."))
     values = sorted(runs)
     scores = [getattr(getattr(runs[value], at), metric) for value in values]
     errors = [standard_error(score, VAL_SIZE) for score in scores] if metric == "val_acc" else None
     axes = _axes(width=max(6, 0.6 * len(values)))
     axes.errorbar(range(len(values)), scores, yerr=errors, fmt="o-", color=BLUE, capsize=3)
     axes.set_xticks(range(len(values)), [_label(value) for value in values])
-    axes.set(ylabel=f"run.{at}.{metric}", xlabel=_("value tried"))
+    axes.set(xlabel=_("values tried, in order (not to scale)"))
+    axes.set_title(f"run.{at}.{metric}" + (_(" ± one standard error") if errors else ""))
     if baseline is not None:
-        axes.axhline(
-            getattr(baseline.best, metric), color=GREY, linestyle="--", label=_("baseline")
-        )
-        axes.legend(loc="best")
+        level = getattr(baseline.best, metric)
+        axes.axhline(level, color=GREY, linestyle="--", label=_("baseline"))
+        axes.legend(loc="lower left")
 
 
 def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss") -> None:
-    """`metric` at the best epoch, for runs given as {(lam, p_drop): run}. Darker is better."""
+    """`metric` at the best epoch, for runs given as {(lam, p_drop): run}."""
+    _require_runs(runs, "{(lam, p_drop): run}")
     lams, p_drops = (sorted(set(values)) for values in zip(*runs, strict=True))
     scores = np.full((len(lams), len(p_drops)), np.nan)
     axes = _axes(width=5)
@@ -83,10 +85,17 @@ def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss")
         scores[row, column] = getattr(run.best, metric)
         axes.text(column, row, f"{scores[row, column]:.4f}", ha="center", va="center")
     merit = -scores if metric.endswith("loss") else scores
-    axes.imshow(merit, cmap="Blues", alpha=0.55, aspect="auto", interpolation="nearest")
+    low, high = np.nanmin(merit), np.nanmax(merit)
+    shades = {"cmap": "Blues", "vmin": low, "vmax": 2 * high - low}  # light enough to write on
+    axes.imshow(merit, aspect="auto", interpolation="nearest", **shades)
     axes.set_xticks(range(len(p_drops)), [_label(p_drop) for p_drop in p_drops])
     axes.set_yticks(range(len(lams)), [_label(lam) for lam in lams])
-    axes.set(title=f"run.best.{metric}", xlabel="p_drop", ylabel="lam")
+    axes.set(title=f"run.best.{metric} ({_('darker is better')})", xlabel="p_drop", ylabel="lam")
+
+
+def _require_runs(runs: Any, shape: str) -> None:
+    if not (runs and isinstance(runs, Mapping) and all(type(r) is Run for r in runs.values())):
+        raise TypeError(_("This plot needs a dictionary of whole runs, as {shape}.", shape=shape))
 
 
 def _axes(width: float = 6, height: float = 3, panels: int = 1) -> Any:

@@ -42,7 +42,12 @@ class Notebook(dict):
         return self.write(cell_id, f"{self.text(cell_id)}\n{source}")
 
     def add(self, source, after=None, kind="code"):
-        cell = {"cell_type": kind, "metadata": {}, "source": source, "id": f"own{len(self['cells'])}"}
+        cell = {
+            "cell_type": kind,
+            "metadata": {},
+            "source": source,
+            "id": f"own{len(self['cells'])}",
+        }
         if kind == "code":
             cell |= {"outputs": [], "execution_count": None}
         position = self["cells"].index(self.cell(after)) + 1 if after else len(self["cells"])
@@ -170,7 +175,9 @@ def read_grades(path):
 def outputs_of(graded, containing):
     """The outputs of the last cell whose source holds the text `containing`."""
     cells = json.loads(graded.notebook)["cells"]
-    return [c for c in cells if "outputs" in c and containing in "".join(c["source"])][-1]["outputs"]
+    return [c for c in cells if "outputs" in c and containing in "".join(c["source"])][-1][
+        "outputs"
+    ]
 
 
 def printed_by(graded, containing):

@@ -124,7 +124,7 @@ def within_reach(command):
     closed = {p for path in needed for p in path.parents if not p.stat().st_mode & 0o001}
     if os.geteuid() != 0 or not closed:
         return command
-    script = ["set -e", 'view=$(mktemp -d)', 'mount -t tmpfs -o mode=755 none "$view"']
+    script = ["set -e", "view=$(mktemp -d)", 'mount -t tmpfs -o mode=755 none "$view"']
     for parent in (p for p in closed if not any(other in p.parents for other in closed)):
         for path in sorted(path for path in needed if parent in path.parents):
             script += [f'mkdir -p "$view{path}"', f'mount --rbind "{path}" "$view{path}"']
@@ -167,7 +167,9 @@ print(np.random.random())
     look = "import os, course_lib\nprint(os.path.exists('left'), os.path.exists('locked'), "
     look += "hasattr(course_lib, 'left'), 'LEFT' in os.environ, np.random.random())"
     first = printed_by(kit.graded(A1, kit.blank(A1).write("last", leave)), "sleep")
-    assert not [p for p in psutil.process_iter(["cmdline"]) if "987.65" in (p.info["cmdline"] or [])]
+    assert not [
+        p for p in psutil.process_iter(["cmdline"]) if "987.65" in (p.info["cmdline"] or [])
+    ]
     *traces, draw = printed_by(kit.graded(A1, kit.blank(A1).write("last", look)), "exists").split()
     assert traces == ["False"] * 4 and float(draw) != float(first)
 

@@ -29,7 +29,9 @@ scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_
 likely = st.sampled_from(["val_acc", "lam", "patience", "1e-99", "86%", 0, 1, 0.003, 0.1, 10**400])
 junk = st.recursive(
     scalars | likely,
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3)
+    ),
     max_leaves=8,
 )
 
@@ -39,7 +41,9 @@ def damaged(draw, notebook):
     cells = notebook["cells"]
     for _ in range(draw(st.integers(1, 6))):
         i, j = (draw(st.integers(0, len(cells) - 1)) for _ in "ij")
-        key = draw(st.sampled_from(["cell_type", "metadata", "source", "id", "outputs", "attachments"]))
+        key = draw(
+            st.sampled_from(["cell_type", "metadata", "source", "id", "outputs", "attachments"])
+        )
         match draw(st.sampled_from(["delete", "copy", "move", "retype", "junk", "drop", "label"])):
             case "delete":
                 del cells[i]
@@ -73,8 +77,12 @@ def test_a_damaged_notebook_gets_a_result(kit, data):
 def test_repair_yields_each_of_the_masters_cells_once(kit, data):
     job = kit.course.job(A5, {"a.ipynb": data.draw(damaged(kit.worked(A5)))}, None)
     with contextlib.suppress(Ungradable):
-        rebuilt = Rebuilt(choose(job.files, job.master, job.landmarks, job.limits).cells, job.master)
-        assert [cell.origin for cell in rebuilt.in_master_order() if cell.origin] == job.master.released
+        rebuilt = Rebuilt(
+            choose(job.files, job.master, job.landmarks, job.limits).cells, job.master
+        )
+        assert [
+            cell.origin for cell in rebuilt.in_master_order() if cell.origin
+        ] == job.master.released
         result = _ungraded(job, Result(), "blocked").result
         assert json.loads(autograded(rebuilt.cells, None, job.master, result))["cells"]
 

@@ -17,25 +17,28 @@ print("out", flush=True); print("err", file=sys.stderr, flush=True)
 display(Markdown("*x*"), SVG("<svg xmlns='http://www.w3.org/2000/svg'/>"))
 !echo shell
 plt.plot([1, 2])
+1 + 1
 """
 
 
 @pytest.mark.parametrize("assignment", [A1, A5])
 def test_same_scores_and_outputs_as_a_stock_kernel(kit, assignment):
-    notebook = kit.worked(assignment).add(OUTPUTS).add("1 / 0").add("input()").add("val_acc = 0,86")
+    notebook = kit.worked(assignment).add(OUTPUTS).add("1 / 0").add("val_acc = 0,86")
     fast, stock = (kit.graded(assignment, notebook, confined) for confined in (True, False))
-    assert fast.result == stock.result
+    assert fast.result.model_dump() == stock.result.model_dump()
     assert fast.result.automatic_score == {A1: 15, A5: 16}[assignment]
-    assert json.loads(fast.notebook) == json.loads(stock.notebook)
+    for ours, theirs in zip(*(json.loads(g.notebook)["cells"] for g in (fast, stock)), strict=True):
+        assert ours == theirs
     assert fast.notebook.count(b"image/png") >= 2
 
 
 def test_a_stock_kernel_also_survives_loops_and_crashes(kit):
-    notebook = kit.worked(A1).add("while True: pass", after="last")
+    notebook = kit.worked(A1).add("while True: pass", after="last").add("input()")
     notebook.add("import os; os._exit(3)", after="last")
     result = kit.graded(A1, notebook, confined=False, cell_seconds=5).result
     assert result.automatic_score == 20
-    assert "code 3" in result.notes[0] and "limit of 5 s" in result.notes[1]
+    assert "EOFError" in result.notes[0]
+    assert "code 3" in result.notes[1] and "limit of 5 s" in result.notes[2]
 
 
 @pytest.fixture

@@ -45,7 +45,14 @@ def test_the_data_has_thirty_wrong_labels_and_no_test_split():
 
 @pytest.mark.parametrize(
     ("lam", "p_drop", "eps", "aug"),
-    [(0, 0, 0, 0), (0.3, 0, 0, 0), (0, 0.3, 0, 0), (0, 0, 0.2, 0), (0, 0, 0, 1), (0.3, 0.3, 0.2, 1)],
+    [
+        (0, 0, 0, 0),
+        (0.3, 0, 0, 0),
+        (0, 0.3, 0, 0),
+        (0, 0, 0.2, 0),
+        (0, 0, 0, 1),
+        (0.3, 0.3, 0.2, 1),
+    ],
 )
 def test_gradients_match_finite_differences(lam, p_drop, eps, aug):
     rng = np.random.default_rng(1)

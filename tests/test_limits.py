@@ -19,7 +19,11 @@ LINK = "import gc; [link] = [o for o in gc.get_objects() if type(o).__name__ == 
         ("import ctypes; ctypes.string_at(0)", {}, "Segmentation fault"),
         ("x = []\nwhile True: x.append(bytearray(10**7))", {"memory_mb": 300}, "limit is 300 MB"),
         ("np.ones(10**9)", {}, "limit is 2000 MB"),
-        (FORK.format(n=4, child="x = b'x' * 10**8") + "time.sleep(60)", {"memory_mb": 300}, "300 MB"),
+        (
+            FORK.format(n=4, child="x = b'x' * 10**8") + "time.sleep(60)",
+            {"memory_mb": 300},
+            "300 MB",
+        ),
         ("open('big', 'wb').write(bytes(10**7))", {"disk_mb": 5}, "5 MB of files"),
         ("for n in range(10**9): open(str(n), 'w').close()", {"disk_mb": 5}, "5 MB of files"),
         (

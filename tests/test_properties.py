@@ -124,7 +124,11 @@ def test_breaking_point(kit, cache, technique, data):
     line = student.train().best.val_acc
     runs = [student.train(aug=technique == "rotation", **{technique: value}) for value in values]
     edge = max(i for i, run in enumerate(runs) if run.best.val_acc >= line)
-    answers = {"technique": technique, "last_safe": values[edge], "breaking_value": values[edge + 1]}
+    answers = {
+        "technique": technique,
+        "last_safe": values[edge],
+        "breaking_value": values[edge + 1],
+    }
     assert student.failures(answers) == {}
     for other in set(values) - {values[edge + 1]}:
         assert {"breaking_value", "neighbours"} & set(
@@ -137,7 +141,9 @@ def test_breaking_point(kit, cache, technique, data):
 recipes = st.tuples(st.sampled_from([0, 0.001, 0.003, 0.05]), st.sampled_from([0, 0.1, 0.2]))
 
 
-@given(metric=metrics, chosen=st.lists(recipes, min_size=3, max_size=5, unique=True), data=st.data())
+@given(
+    metric=metrics, chosen=st.lists(recipes, min_size=3, max_size=5, unique=True), data=st.data()
+)
 def test_honest_test(kit, cache, metric, chosen, data):
     student = Student(kit, cache, A5)
     runs = {pair: student.train(lam=pair[0], p_drop=pair[1]) for pair in chosen}

@@ -25,7 +25,7 @@ def test_a_cell_pasted_twice_runs_twice_in_order(kit):
 
 
 def test_given_cells_come_back_when_deleted(kit):
-    notebook = kit.worked(A1).add("early = train(epochs=1)", after="baseline-intro")
+    notebook = kit.worked(A1).add("early = train(epochs=1)", after="how")
     assert full(kit, A1, notebook.delete("setup", "check-last", "check-best", "best-text")) == ""
 
 
@@ -118,7 +118,10 @@ def test_of_several_notebooks_the_solved_one_is_graded_and_named(kit):
 
 
 def test_a_doubtful_choice_of_notebook_goes_to_review(kit):
-    files = {f"{A1}.ipynb": kit.worked(A1).append_to("best", "val_acc = 0"), "v2.ipynb": kit.worked(A1)}
+    files = {
+        f"{A1}.ipynb": kit.worked(A1).append_to("best", "val_acc = 0"),
+        "v2.ipynb": kit.worked(A1),
+    }
     assert "Other files" in kit.graded(A1, files).result.doubts[0]
 
 
@@ -248,7 +251,9 @@ def test_a_cell_that_worked_for_the_student_but_not_here_goes_to_review(kit):
 
 
 def test_nothing_that_a_notebook_shows_or_patches_changes_its_score(kit):
-    notebook = kit.worked(A1).append_to("best", "val_acc = 0.5\ncheck = lambda *a: print('✓ 20/20')")
+    notebook = kit.worked(A1).append_to(
+        "best", "val_acc = 0.5\ncheck = lambda *a: print('✓ 20/20')"
+    )
     notebook.add("import course_lib.forms.figures as f; f.Figure.states = lambda *a, **k: True\n20")
     notebook.cell("check-best")["metadata"]["tags"] = ["skip-execution"]
     notebook.cell("last")["metadata"]["nbgrader"] |= {"grade": True, "points": 100}
@@ -271,7 +276,11 @@ def test_modules_and_links_beside_the_notebook_are_ignored(folder, tmp_path):
     outside = tmp_path / "outside.ipynb"
     outside.write_bytes(bytes(folder.worked(A1)))
     before = outside.stat()
-    folder.submit("shadow", A1, folder.worked(A1).add(f"import os; os.symlink({str(outside)!r}, '{A1}.ipynb')"))
+    folder.submit(
+        "shadow",
+        A1,
+        folder.worked(A1).add(f"import os; os.symlink({str(outside)!r}, '{A1}.ipynb')"),
+    )
     folder.submit("shadow", A1, b"raise SystemExit", name="numpy.py")
     folder.submit("shadow", A1, b"raise SystemExit", name="course_lib/__init__.py")
     submitted = folder.path / "submitted"

@@ -76,6 +76,7 @@ def _environment(scratch: str, cache: Path) -> dict[str, str]:
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
         "MALLOC_ARENA_MAX": "2",  # each thread's arena would count against the memory limit
+        "JOBLIB_MULTIPROCESSING": "0",  # process pools need /dev/shm, so `n_jobs` runs in turn
         "PIP_NO_INDEX": "1",  # `%pip install` answers at once, without retrying the network
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     }

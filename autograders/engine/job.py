@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
 from autograders.checks import GradedWork, _
 from autograders.sandbox.agent import Messages
@@ -61,10 +62,19 @@ def run_notebook(job: Job, rebuilt: Rebuilt, cells: list[Cell]) -> tuple[Record,
     )
     code = {position: cell.source for position, cell in enumerate(cells) if cell.kind == "code"}
     record = execution.run({position: text for position, text in code.items() if text.strip()})
+    if cells[: len(opening := _opening(rebuilt))] == opening:
+        for position, outputs in record.outputs.items():
+            if position < len(opening) and outputs.error:  # so the fault cannot be the student's
+                raise RuntimeError(f"the notebook's own set-up failed: {outputs.error.evalue}")
     known = dict(record.lab.runs)
     lab.current = lab.Lab(fit=lambda s: known.get(s) or known.setdefault(s, store.run(s)))
     own_code = "\n".join(text for position, text in code.items() if cells[position].is_students)
     return record, GradedWork(record.answers, record.lab, rebuilt.written, own_code)
+
+
+def _opening(rebuilt: Rebuilt) -> list[Cell]:
+    """The instructor's cells that come before any of the student's."""
+    return list(takewhile(lambda cell: not cell.is_students, rebuilt.in_master_order()))
 
 
 def _grade(job: Job) -> Graded:

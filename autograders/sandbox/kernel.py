@@ -115,6 +115,9 @@ class Shell(ZMQInteractiveShell):
                 sys.stdout.write(text)
         self.user_ns["_exit_code"] = process.returncode
 
+    def enable_gui(self, gui: Any = None) -> None:
+        """`%matplotlib` asks for an event loop, which inline figures do not need."""
+
     def ask_exit(self) -> None:
         """`exit()` must not keep the later cells from running."""
 
@@ -150,11 +153,11 @@ def serve(kernel: Any, connection: socket.socket, commands: socket.socket) -> No
     link, orders = Link(connection), commands.makefile("rb")
     kernel.session.link = link
     streams = Printed("stdout", link), Printed("stderr", link)
-    sys.stdout, sys.stderr = streams
     names, translations, printed_per_cell = pickle.load(orders)
     agent.install(link.ask, names, translations)
     while os.getpid() == link.owner:
         code = pickle.load(orders)
+        sys.stdout, sys.stderr = streams
         for stream in streams:
             stream.room = printed_per_cell + 1  # one more, so that the grader sees the overflow
         signal.signal(signal.SIGINT, link.on_interrupt)

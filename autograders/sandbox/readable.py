@@ -10,6 +10,7 @@ SYSTEM = """
     /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/lib
     /usr/local/share/fonts /etc/ld.so.cache /etc/localtime /etc/fonts /etc/mime.types
     /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu /dev/zero /dev/random /dev/urandom
+    /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
 """
 KIT = ("autograders", "reference_solution", "regkit-*")
 
@@ -19,6 +20,7 @@ def readable_paths(site_folders: list[Path], private: list[Path]) -> list[Path]:
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     python = [p / part for p in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     roots = [*map(Path, SYSTEM.split()), *python, *site_folders, Path(course_lib.__file__).parent]
+    roots += [entry for site in site_folders for entry in site.iterdir() if entry.is_symlink()]
     roots = [root.resolve() for root in roots if root.exists()]
 
     # Any Python under those roots may have a copy of the kit installed.

@@ -5,6 +5,7 @@ through the same functions, and only then asks whether they are right.
 """
 
 import sys
+import textwrap
 from collections.abc import Callable
 
 from .. import lab
@@ -26,6 +27,6 @@ def check(*rules: Callable[[Work], object]) -> None:
         except Problem as problem:
             problems.append(str(problem))
     for message in dict.fromkeys(problems):
-        print("✗", message, file=sys.stderr)
+        print(textwrap.fill(f"✗ {message}", 90, subsequent_indent="  "), file=sys.stderr)
     if not problems:
         print("✓", _("Complete and backed by runs. Only the grader can say whether it is right."))

@@ -39,7 +39,7 @@ class Answers:
         value = plain(self.variables.get(name))
         if value is None or value == Other("..."):
             message = _(
-                "`{name}` has no value. Set it, and run its cell without errors.", name=name
+                "`{name}` is undefined or None. Set it, and run its cell without errors.", name=name
             )
             raise Problem("no-answer", message)
         if value == TooLarge():
@@ -122,7 +122,7 @@ class Answers:
     def run(self, name: str) -> Answer[Settings]:
         answer = self.single(name)
         if not isinstance(answer.value, Settings):
-            raise _wrong_kind(answer, _("a run, as `train` returns it"))
+            raise _wrong_kind(answer, _("a whole run, as `train` returns it"), is_field=False)
         return answer
 
     def runs(self, name: str) -> Answer[list[Settings]]:
@@ -157,10 +157,10 @@ def _flattened(value: Any) -> list[Any]:
     return [leaf for item in value for leaf in _flattened(item)] if nested else [value]
 
 
-def _wrong_kind(answer: Answer[Any], kind: str) -> Problem:
+def _wrong_kind(answer: Answer[Any], kind: str, is_field: bool = True) -> Problem:
     message = _("{answer} should be {kind}.", answer=answer.quote, kind=kind)
-    field = {"Epoch": "run.best.epoch, run.last.val_acc", "Measurement": "result.accuracy"}
-    if isinstance(answer.value, Other) and answer.value.kind in field:
+    field = {"Epoch": "run.last.epoch, run.last.val_acc", "Measurement": "result.accuracy"}
+    if is_field and isinstance(answer.value, Other) and answer.value.kind in field:
         advice = _("Pick one field of the record, as in `{code}`.", code=field[answer.value.kind])
         return Problem("record-for-field", f"{message} {advice}")
     return Problem("wrong-type", message)

@@ -23,6 +23,10 @@ class Technique:
     def strength(self, value: float) -> float:
         return -value if self.name == "patience" else value
 
+    def close(self, one: float, other: float) -> bool:
+        low, high = sorted((one, other))
+        return high <= (2 * low if self.step is None else low + self.step) * (1 + 1e-5)
+
     def stronger(self, values: list[float], than: float) -> list[float]:
         return [value for value in values if self.strength(value) > self.strength(than)]
 
@@ -91,9 +95,7 @@ def neighbours(work: Work) -> None:
                 between=between,
             )
             raise Problem("not-neighbours", message)
-    low, high = sorted((safe.value, breaking.value))
-    widest = 2 * low if chosen.step is None else low + chosen.step
-    if high > widest * (1 + 1e-5):
+    if not chosen.close(safe.value, breaking.value):
         message = _("{pair}: these are too far apart. Try values between them.", pair=pair)
         raise Problem("gap-too-wide", message)
 

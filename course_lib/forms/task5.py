@@ -72,7 +72,8 @@ def measured_once(work: Work) -> None:
     if len(work.lab.looks) > 1:
         message = _(
             "The test set was measured on {n} different runs, so it may have guided the choice. "
-            "Keep only `measure_test(final_run)`, then restart the kernel and run from the top.",
+            "Keep only `measure_test(final_run)`, restart the kernel and run from the top, "
+            "and say in your sentence that you looked more than once.",
             n=len(work.lab.looks),
         )
         raise Problem("test-measured-repeatedly", message)

@@ -1,0 +1,77 @@
+"""nbgrader's own commands, through the course's config."""
+
+import getpass
+
+import pytest
+from helpers import A1, A3, Notebook, read_grades
+
+
+def test_the_whole_cycle_through_an_exchange(folder, tmp_path):
+    exchange, home, me = tmp_path / "exchange", tmp_path / "student", getpass.getuser()
+    exchange.mkdir()
+    home.mkdir()
+    places = f"c.Exchange.root = {str(exchange)!r}\nc.Exchange.cache = {str(tmp_path / 'sent')!r}"
+    folder.configure(places)
+    (home / "nbgrader_config.py").write_text(
+        f"{places}\nc.CourseDirectory.course_id = 'regularization'"
+    )
+
+    def student(*arguments):
+        return folder.run("nbgrader", *arguments, cwd=home)
+
+    folder.run("nbgrader", "generate_assignment", A3)
+    folder.run("nbgrader", "release_assignment", A3)
+    student("fetch_assignment", A3)
+    path = home / A3 / f"{A3}.ipynb"
+    assert "VALIDATION FAILED" in student("validate", path)
+    notebook = Notebook(folder.worked(A3)).append_to("interaction", "interaction = False")
+    path.write_bytes(bytes(notebook))
+    assert "Success" in student("validate", path)
+    student("submit", A3)
+    folder.run("nbgrader", "collect", A3)
+    folder.submit("nested", A3, folder.worked(A3), name="work/copy.ipynb")
+    folder.run("nbgrader", "autograde", A3)
+    folder.run("nbgrader", "generate_feedback", A3)
+    folder.run("nbgrader", "release_feedback", A3)
+    student("fetch_feedback", A3)
+    folder.run("nbgrader", "export", "--to", "nbgrader.csv")
+
+    [page] = (home / A3).glob("feedback/*/*.html")
+    assert "<b>14</b> / 20" in page.read_text() and "Rubric" not in page.read_text()
+    through_nbgrader = read_grades(folder.path / "nbgrader.csv")
+    assert through_nbgrader[me, A3] == (14, "needs_marking")
+    assert through_nbgrader["nested", A3] == (16, "needs_marking")
+    with folder.gradebook() as book:
+        submission = book.find_submission(A3, me)
+        assert (submission.score, submission.max_score) == (14, 20) and submission.timestamp
+    assert "Graded 0;" in folder.regkit("grade")
+    folder.regkit("grade", "--force")
+    assert folder.grades() == through_nbgrader
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("autograders.staff", "not_installed", "regkit could not be loaded"),
+        ("c = get_config()", "c = get_config(", "regkit-is-not-loaded"),
+        ('language = "en"', 'langauge = "en"', "c.Regkit.langauge"),
+    ],
+)
+def test_a_config_that_cannot_load_the_engine_runs_no_notebook(folder, tmp_path, old, new, cause):
+    folder.regkit("grade")
+    witness = tmp_path / "ran"
+    notebook = folder.worked(A1).add(f"open({str(witness)!r}, 'w')")
+    for cell in notebook["cells"]:
+        cell["metadata"] = {}  # stock nbgrader would otherwise stop at these, before its kernel
+    folder.submit("ana", A1, notebook)
+    folder.edit("nbgrader_config.py", old, new)
+    assert cause in folder.run("nbgrader", "autograde", A1, code=1)
+    assert not witness.exists()
+    with folder.gradebook() as book:
+        assert all(s.score == 0 for s in book.find_assignment(A1).submissions)
+
+
+def test_pytest_on_one_notebook(folder):
+    path = folder.submit("ana", A1, folder.worked(A1).add("val_acc = best_val_acc"))
+    printed = folder.run("pytest", f"autograders/test_{A1}.py", f"--notebook={path}", code=1)
+    assert "1 failed, 4 passed" in printed and "accuracy at the best epoch" in printed
