@@ -31,15 +31,20 @@ class Data:
         return np.flatnonzero(self.train.labels != self.true_labels)
 
 
-@cache
 def load_data() -> Data:
     """The training and validation examples. The test set is behind `measure_test`."""
+    data = _training_data()
+    for array in (*data.train, *data.val, data.true_labels):
+        array.flags.writeable = False  # every run shares them
+    return data
+
+
+@cache
+def _training_data() -> Data:
     pool, _sealed = _set_test_aside()
     train, rest = _split(pool, train_size=TRAIN_SIZE)
     val = Examples(rest.images[:VAL_SIZE], rest.labels[:VAL_SIZE])
     noisy = Examples(train.images, _spoil(train.labels, np.random.default_rng(7)))
-    for array in (*noisy, *val, train.labels):
-        array.flags.writeable = False  # every run shares them
     return Data(noisy, val, train.labels)
 
 

@@ -25,7 +25,8 @@ def plot_digits() -> None:
         caption = f"{data.train.labels[index]} ({data.true_labels[index]})"
         axes.text(left + 3.5, top + 10.5, caption, ha="center", color=RED)
     axes.imshow(sheet, cmap="gray_r", interpolation="nearest")
-    axes.set(title=_("Wrong label (true digit)"), xticks=[], yticks=[], frame_on=False)
+    axes.set(xticks=[], yticks=[], frame_on=False)
+    _caption(axes, _("Wrong label (true digit)"))
 
 
 def plot_curves(run: Run) -> None:
@@ -35,7 +36,7 @@ def plot_curves(run: Run) -> None:
         axes.plot(_series(run, f"train_{figure}"), color=BLUE, label=_("training"))
         axes.plot(_series(run, f"val_{figure}"), color=ORANGE, label=_("validation"))
         axes.axvline(run.best.epoch, color=GREY, linestyle=":", label=_("best epoch"))
-        axes.set(title=title, xlabel=_("epoch"))
+        _caption(axes, title, _("epoch"))
     right.set_ylim(max(run.best.val_acc - 0.3, 0), 1.01)  # the first epochs would squash the rest
     right.legend(loc="lower right")
 
@@ -45,7 +46,7 @@ def plot_weight_norm(run: Run) -> None:
     axes = _axes()
     axes.plot(_series(run, "weight_norm"), color=BLUE)
     axes.axvline(run.best.epoch, color=GREY, linestyle=":", label=_("best epoch"))
-    axes.set(title=_("Sum of the squared weights"), xlabel=_("epoch"))
+    _caption(axes, _("Sum of the squared weights"), _("epoch"))
     axes.legend(loc="lower right")
 
 
@@ -66,8 +67,8 @@ def plot_sweep(
     axes = _axes(width=max(6, 0.6 * len(values)))
     axes.errorbar(range(len(values)), scores, yerr=errors, fmt="o-", color=BLUE, capsize=3)
     axes.set_xticks(range(len(values)), [_label(value) for value in values])
-    axes.set(xlabel=_("values tried, in order (not to scale)"))
-    axes.set_title(f"run.{at}.{metric}" + (_(" ± one standard error") if errors else ""))
+    title = f"run.{at}.{metric}" + (_(" ± one standard error") if errors else "")
+    _caption(axes, title, _("values tried, in order (not to scale)"))
     if baseline is not None:
         level = getattr(baseline.best, metric)
         axes.axhline(level, color=GREY, linestyle="--", label=_("baseline"))
@@ -90,7 +91,7 @@ def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss")
     axes.imshow(merit, aspect="auto", interpolation="nearest", **shades)
     axes.set_xticks(range(len(p_drops)), [_label(p_drop) for p_drop in p_drops])
     axes.set_yticks(range(len(lams)), [_label(lam) for lam in lams])
-    axes.set(title=f"run.best.{metric} ({_('darker is better')})", xlabel="p_drop", ylabel="lam")
+    _caption(axes, f"run.best.{metric} ({_('darker is better')})", "p_drop", "lam")
 
 
 def _require_runs(runs: Any, shape: str) -> None:
@@ -101,7 +102,15 @@ def _require_runs(runs: Any, shape: str) -> None:
 def _axes(width: float = 6, height: float = 3, panels: int = 1) -> Any:
     import matplotlib.pyplot as plt  # slow to import, so only when needed
 
-    return plt.subplots(1, panels, figsize=(width, height))[1]
+    figure, axes = plt.subplots(1, panels, figsize=(width, height))
+    for panel in figure.axes:
+        panel.locator_params(nbins=4)  # ticks take most of the time to draw
+    return axes
+
+
+def _caption(axes: Any, title: str, xlabel: str = "", ylabel: str = "") -> None:
+    axes.set_title(title, y=1)  # a fixed place spares the search for one
+    axes.set(xlabel=xlabel, ylabel=ylabel)
 
 
 def _series(run: Run, figure: str) -> list[float]:

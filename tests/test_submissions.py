@@ -2,6 +2,8 @@
 
 import json
 import re
+from itertools import pairwise
+from string import ascii_letters
 
 import pytest
 from helpers import A1, A2, A3, A5, ASSIGNMENTS, AUTOMATIC, outputs_of, printed_by
@@ -238,6 +240,13 @@ def test_ordinary_habits(kit):
 )
 def test_trouble_in_a_cell_of_ones_own_costs_nothing(kit, cell):
     full(kit, A1, kit.worked(A1).add(cell, after="setup"))
+
+
+def test_markup_that_would_expand_without_end_is_shown_as_text(kit):
+    doubling = "".join(rf"\newcommand{{\{b}}}{{\{a}\{a}\{a}}}" for a, b in pairwise(ascii_letters))
+    notebook = kit.worked(A1).add(f"${doubling}\\Z$", kind="markdown").add("[" * 10**6, kind="raw")
+    graded = kit.graded(A1, notebook)
+    assert graded.result.automatic_score == 20 and b"newcommand" in graded.notebook
 
 
 def test_a_cell_that_worked_for_the_student_but_not_here_goes_to_review(kit):

@@ -7,7 +7,7 @@ from course_lib.forms.figures import NUMBER, Figure
 SPELLINGS = {
     r"\{,\}": ",",  # LaTeX's decimal comma
     r"\\[,;! ]|[\\$*_~{}`]": "",
-    r"\s*\b(per ?cent|por ?cento)\b": "%",
+    r"\b(per ?cent|por ?cento)\b": "%",
     r"\b(five[ -]hundred|quinhent[oa]s)\b": "500",
 }
 

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
 from pathlib import Path
 
 import course_lib
@@ -83,9 +82,7 @@ def _environment(scratch: str, cache: Path) -> dict[str, str]:
 
 
 class ConfinedKernel:
-    def __init__(
-        self, nursery: Nursery, limits: Limits, names: list[str], translations: Mapping[str, str]
-    ) -> None:
+    def __init__(self, nursery: Nursery, limits: Limits, briefing: agent.Briefing) -> None:
         self.control, self.buffer = nursery.control, bytearray()
         (self.link, their_link), (self.orders, their_orders) = (socket.socketpair() for _ in "ab")
         order = {
@@ -98,7 +95,7 @@ class ConfinedKernel:
             socket.send_fds(self.control, [json.dumps(order).encode()], descriptors)
         if self.control.recv(16) != b"started":
             raise RuntimeError("no confined kernel could be started")
-        self._send(self.orders, (names, translations, limits.printed_per_cell))
+        self._send(self.orders, briefing)
 
     def execute(self, code: str) -> None:
         self._send(self.orders, code)

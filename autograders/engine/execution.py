@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from course_lib import load_data
 from course_lib.lab import Lab
 from course_lib.language import _
 
@@ -110,6 +111,8 @@ class Execution:
                 case Answers(values=values):
                     self.record.answers = self.earlier_answers | values
                     kernel.reply(None)
+                case Signal(type="data"):
+                    kernel.reply(load_data())
                 case Request() if interrupted:
                     kernel.reply(KeyboardInterrupt())
                 case Request():

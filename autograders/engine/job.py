@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from autograders.checks import GradedWork, _
-from autograders.sandbox.agent import Messages
+from autograders.sandbox.agent import Briefing, Messages
 from course_lib import lab, language
 
 from . import workshop
@@ -53,12 +53,15 @@ def run_notebook(job: Job, rebuilt: Rebuilt, cells: list[Cell]) -> tuple[Record,
     """Execute `cells`, and leave `course_lib.train` ready to serve the reference."""
     # The answers are the variables that the notebook's text names.
     text = " ".join(cell.source for cell in job.master.released if cell.kind == "markdown")
-    names = sorted(set(re.findall(r"`([A-Za-z]\w*)`", text)))
+    briefing = Briefing(
+        names=sorted(set(re.findall(r"`([A-Za-z]\w*)`", text))),
+        translations=job.student_translations,
+        answer_items=job.limits.answer_items,
+        printed_per_cell=job.limits.printed_per_cell,
+    )
     store = workshop.store(job.site)
     execution = Execution(
-        lambda: workshop.kernel(job.site, job.limits, names, job.student_translations),
-        store,
-        job.limits,
+        lambda: workshop.kernel(job.site, job.limits, briefing), store, job.limits
     )
     code = {position: cell.source for position, cell in enumerate(cells) if cell.kind == "code"}
     record = execution.run({position: text for position, text in code.items() if text.strip()})
@@ -69,7 +72,10 @@ def run_notebook(job: Job, rebuilt: Rebuilt, cells: list[Cell]) -> tuple[Record,
     known = dict(record.lab.runs)
     lab.current = lab.Lab(fit=lambda s: known.get(s) or known.setdefault(s, store.run(s)))
     own_code = "\n".join(text for position, text in code.items() if cells[position].is_students)
-    return record, GradedWork(record.answers, record.lab, rebuilt.written, own_code)
+    most = job.limits.answer_items
+    return record, GradedWork(
+        record.answers, record.lab, rebuilt.written, own_code, most_items=most
+    )
 
 
 def _opening(rebuilt: Rebuilt) -> list[Cell]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from course_lib.forms.plain import MOST_ITEMS
 from course_lib.language import _
 
 MB = 1_000_000
@@ -19,6 +20,7 @@ class Limits:
     processes: int = 64  # threads count too
     runs: int = 300  # different calls of train
     cells: int = 2000
+    answer_items: int = MOST_ITEMS
 
     def explain(self, limit: str) -> str:
         n = getattr(self, limit)

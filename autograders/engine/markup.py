@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from html import escape
 from typing import Any
@@ -14,6 +15,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 LONGEST_MARKUP = (
     50_000  # characters; more is shown as plain text, since parsers can be made to crawl
 )
+LONGEST_FORMULA = 2000
+MACRO = re.compile(r"\\((re)?new|provide|[egx]?def|let|Declare)")  # these can expand without end
 TAGS = """
     a b blockquote br code dd del details div dl dt em h1 h2 h3 h4 h5 h6 hr i img kbd li ol p pre s
     small span strong sub summary sup table tbody td tfoot th thead tr u ul
@@ -52,10 +55,10 @@ inert = _cleaner.clean
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
-    try:
-        return convert(latex, display="block" if options["display_mode"] else "inline")
-    except Exception:  # the converter has a different error for each kind of bad LaTeX
-        return f"<code>{escape(latex)}</code>"
+    if len(latex) <= LONGEST_FORMULA and not MACRO.search(latex):
+        with suppress(Exception):  # the converter has a different error for each kind of bad LaTeX
+            return convert(latex, display="block" if options["display_mode"] else "inline")
+    return f"<code>{escape(latex)}</code>"
 
 
 # With `html` off, a tag that a student types stays visible as text.

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
 from course_lib import Settings
-from course_lib.forms.plain import DEEPEST, Other, TooLarge, plain
+from course_lib.forms.plain import DEEPEST, Other, TooLarge
 
 
 def _settings(fields: Any) -> Settings:
@@ -37,7 +37,7 @@ class Request(BaseModel):
 
 class Answers(BaseModel):
     type: Literal["answers"]
-    values: dict[str, Annotated[Any, AfterValidator(lambda value: plain(decode_answer(value)))]]
+    values: dict[str, Annotated[Any, AfterValidator(lambda value: decode_answer(value))]]
 
 
 class Stream(BaseModel):
@@ -58,7 +58,7 @@ class Error(BaseModel):
 
 
 class Signal(BaseModel):
-    type: Literal["done", "clear_output", "dropped"]
+    type: Literal["done", "clear_output", "dropped", "data"]
 
 
 Message = Request | Answers | Stream | Display | Error | Signal

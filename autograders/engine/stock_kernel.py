@@ -6,7 +6,6 @@ import pickle
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping
 
 import zmq
 from jupyter_client import KernelManager
@@ -21,7 +20,7 @@ END_OF_INPUT = "\x04"
 
 
 class StockKernel:
-    def __init__(self, names: list[str], translations: Mapping[str, str]) -> None:
+    def __init__(self, briefing: agent.Briefing) -> None:
         self.scratch = tempfile.TemporaryDirectory(prefix="regkit-", ignore_cleanup_errors=True)
         # With no folders to search, the only kernel is the Python that runs us.
         self.manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
@@ -36,7 +35,7 @@ class StockKernel:
         self.client.start_channels(hb=False)
         self.client.wait_for_ready(START_SECONDS)
         module = f"__import__('importlib').import_module({agent.__name__!r})"
-        install = f"{module}.install_over_stdin({names!r}, {dict(translations)!r})"
+        install = f"{module}.install_over_stdin({briefing!r})"
         reply = self.client.execute(install, silent=True, reply=True, timeout=START_SECONDS)
         if reply["content"]["status"] != "ok":
             self.close()

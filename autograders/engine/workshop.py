@@ -1,18 +1,20 @@
 """What a worker process keeps from one job to the next: its nursery and its run store."""
 
+import gc
 import itertools
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from autograders.sandbox.agent import Briefing
 
 from .confined_kernel import ConfinedKernel, Nursery
 from .kernels import Kernel, confinement_obstacle
 from .limits import MB, Limits
 from .store import RunStore, use_one_blas_thread
 
-PRUNE_EVERY = 50  # notebooks
+COLLECT_EVERY, PRUNE_EVERY = 15, 60  # notebooks
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,10 @@ _notebooks = itertools.count()
 def store(site: Site) -> RunStore:
     use_one_blas_thread()
     runs = RunStore(site.cache_folder / "runs")
-    if next(_notebooks) % PRUNE_EVERY == 0:
+    count = next(_notebooks)
+    if count % COLLECT_EVERY == 0:
+        gc.collect()  # Python counts objects, not their size, and would let old runs pile up
+    if count % PRUNE_EVERY == 0:
         runs.prune(site.store_mb * MB)
     return runs
 
@@ -51,12 +56,12 @@ def nursery(site: Site) -> Nursery:
     return _nursery[1]
 
 
-def kernel(site: Site, limits: Limits, names: list[str], translations: Mapping[str, str]) -> Kernel:
+def kernel(site: Site, limits: Limits, briefing: Briefing) -> Kernel:
     if site.confined:
-        return ConfinedKernel(nursery(site), limits, names, translations)
+        return ConfinedKernel(nursery(site), limits, briefing)
     from .stock_kernel import StockKernel  # Jupyter's client is slow to import
 
-    return StockKernel(names, translations)
+    return StockKernel(briefing)
 
 
 def close() -> None:

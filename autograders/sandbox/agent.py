@@ -5,9 +5,10 @@ import json
 import os
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import cache
+from typing import Any, TypedDict
 
-from course_lib import Measurement, Run, Settings, lab, language
+from course_lib import Run, Settings, data, lab, language
 from course_lib.forms.plain import Other, TooLarge, plain
 
 MESSAGE_BYTES = 8_000_000  # the largest message that a kernel may send
@@ -29,12 +30,21 @@ def encode(message: Mapping[str, Any]) -> bytes:
     return json.dumps(message, ensure_ascii=False, default=str).encode(errors="replace") + b"\n"
 
 
-def install(ask: Callable[[bytes], Any], names: list[str], translations: Mapping[str, str]) -> None:
+class Briefing(TypedDict):
+    """All that a kernel is told about its job."""
+
+    names: list[str]  # of the variables to report
+    translations: Mapping[str, str]
+    answer_items: int
+    printed_per_cell: int
+
+
+def install(ask: Callable[[bytes], Any], briefing: Briefing) -> None:
     """`ask` sends one message to the grader and returns its reply."""
     from IPython import get_ipython
 
     shell: Any = get_ipython()
-    owner, local, one_at_a_time = os.getpid(), lab.Lab(), threading.Lock()
+    owner, one_at_a_time = os.getpid(), threading.Lock()
 
     def request(**message: Any) -> Any:
         with one_at_a_time:
@@ -43,32 +53,37 @@ def install(ask: Callable[[bytes], Any], names: list[str], translations: Mapping
             raise reply
         return reply
 
-    # A process forked by the student has no line to the grader, just as it has no shared logbook
-    # on their own computer.
-    def fit(settings: Settings) -> Run:
-        if os.getpid() != owner:
-            return local.fit(settings)
-        return request(type="train", settings=vars(settings))
+    def remote(kind: str, local: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*of: Run | Settings) -> Any:
+            # A process forked by the student has no line to the grader, just as it has no shared
+            # logbook on their own computer.
+            if os.getpid() != owner:
+                return local(*of)
+            return request(type=kind, **{"settings": vars(getattr(x, "settings", x)) for x in of})
 
-    def measure(run: Run) -> Measurement:
-        if os.getpid() != owner:
-            return local.measure(run)
-        return request(type="measure", settings=vars(run.settings))
+        return call
 
     def report_answers(_result: object) -> None:
         if os.getpid() == owner:
-            found = shell.user_ns
-            request(type="answers", values={n: _answer(found[n]) for n in names if n in found})
+            found = {
+                name: shell.user_ns[name] for name in briefing["names"] if name in shell.user_ns
+            }
+            values = {
+                name: _answer(value, briefing["answer_items"]) for name, value in found.items()
+            }
+            request(type="answers", values=values)
 
-    language.catalogue = Messages(translations)
-    lab.current = lab.Lab(fit, measure)
+    language.catalogue = Messages(briefing["translations"])
+    lab.current = lab.Lab(remote("train", lab.current.fit), remote("measure", lab.current.measure))
+    # Splitting the data would load scikit-learn, and the test set with it.
+    data._training_data = cache(remote("data", data._training_data))
     shell.events.register("post_run_cell", report_answers)
     shell.InteractiveTB.set_mode("Minimal")  # a full traceback is slow, and shows our frames
 
 
-def _answer(value: Any) -> Any:
+def _answer(value: Any, most: int) -> Any:
     try:
-        return _tagged(plain(value))
+        return _tagged(plain(value, most))
     except Exception:  # one odd object must not hide the other answers
         return _tagged(Other("?"))
 
@@ -88,7 +103,7 @@ def _tagged(value: Any) -> Any:
     return value
 
 
-def install_over_stdin(names: list[str], translations: Mapping[str, str]) -> None:
+def install_over_stdin(briefing: Briefing) -> None:
     """In a stock kernel, requests travel as `input()` prompts."""
     import base64
     import pickle
@@ -101,4 +116,4 @@ def install_over_stdin(names: list[str], translations: Mapping[str, str]) -> Non
         reply = shell.kernel.raw_input(REQUEST_PROMPT + message.decode())
         return pickle.loads(base64.b64decode(reply))
 
-    install(ask, names, translations)
+    install(ask, briefing)

@@ -134,10 +134,11 @@ def warm_kernel() -> IPythonKernel:
 
 WARM_UP = """
 def _warm_up():
-    import course_lib, course_lib.forms, scipy.ndimage, matplotlib.pyplot as plt
+    import course_lib, course_lib.forms, numpy.random, matplotlib.pyplot as plt
     from IPython.display import display
 
-    run = course_lib.training.fit(course_lib.Settings(epochs=3))
+    history = tuple(course_lib.Epoch(n, *[1 / (n + 1)] * 5) for n in range(200))
+    run = course_lib.Run(course_lib.Settings(patience=20), history, None, False)
     course_lib.plot_curves(run)
     course_lib.plot_sweep({0.1: run}, baseline=run)
     course_lib.plot_grid({(0.1, 0.1): run})
@@ -153,13 +154,13 @@ def serve(kernel: Any, connection: socket.socket, commands: socket.socket) -> No
     link, orders = Link(connection), commands.makefile("rb")
     kernel.session.link = link
     streams = Printed("stdout", link), Printed("stderr", link)
-    names, translations, printed_per_cell = pickle.load(orders)
-    agent.install(link.ask, names, translations)
+    briefing = pickle.load(orders)
+    agent.install(link.ask, briefing)
     while os.getpid() == link.owner:
         code = pickle.load(orders)
         sys.stdout, sys.stderr = streams
         for stream in streams:
-            stream.room = printed_per_cell + 1  # one more, so that the grader sees the overflow
+            stream.room = briefing["printed_per_cell"] + 1  # the grader must see the overflow
         signal.signal(signal.SIGINT, link.on_interrupt)
         kernel.shell.run_cell(code, store_history=True)
         signal.signal(signal.SIGINT, signal.SIG_IGN)

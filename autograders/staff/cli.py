@@ -22,7 +22,7 @@ SOME_FAILED, REFUSED = 1, 2
 
 app = typer.Typer(
     help="Release, grade and return the regularization assignments. Run it in a course folder.",
-    epilog="Exit codes: 0 done; 1 done, but some file could not be graded or placed; 2 refused.",
+    epilog="Exit codes: 0 done; 1 some file could not be graded, or none placed; 2 refused.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -35,6 +35,8 @@ Language = Annotated[str, Option(help="What students read: en or pt-BR.")]
 
 
 def main() -> None:
+    # jsonschema, under nbgrader, would spend most of a second on a grammar for IRIs that we never check.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app()
     except (Refusal, OSError, BrokenExecutor) as refusal:

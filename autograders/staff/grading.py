@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 
 import loky
 
@@ -86,5 +87,7 @@ def _up_to_date(group: Class, wanted: dict[str, Digests]) -> dict[tuple[str, str
 
 def _pool(options: Options, site: Site, count: int) -> AbstractContextManager[Pool]:
     if options.scheduler:
+        if not find_spec("distributed"):
+            raise Refusal("--scheduler needs Dask; install the kit with its `cluster` extra.")
         return cluster_pool(options.scheduler)
     return local_pool(min(options.jobs or loky.cpu_count(), count), site)

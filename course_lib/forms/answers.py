@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from ..language import _
@@ -34,9 +34,10 @@ class Answer(Generic[Value]):
 @dataclass
 class Answers:
     variables: Mapping[str, Any]
+    most_items: int = field(default=MOST_ITEMS, kw_only=True)
 
     def raw(self, name: str) -> Answer[Any]:
-        value = plain(self.variables.get(name))
+        value = plain(self.variables.get(name), self.most_items)
         if value is None or value == Other("..."):
             message = _(
                 "`{name}` is undefined or None. Set it, and run its cell without errors.", name=name
@@ -46,7 +47,7 @@ class Answers:
             message = _(
                 "`{name}` is past the limit of {n} items or characters. Keep only the answer.",
                 name=name,
-                n=MOST_ITEMS,
+                n=self.most_items,
             )
             raise Problem("answer-too-large", message)
         return Answer(value, f"`{name} = {shown(value)}`")
@@ -159,9 +160,9 @@ def _flattened(value: Any) -> list[Any]:
 
 def _wrong_kind(answer: Answer[Any], kind: str, is_field: bool = True) -> Problem:
     message = _("{answer} should be {kind}.", answer=answer.quote, kind=kind)
-    field = {"Epoch": "run.last.epoch, run.last.val_acc", "Measurement": "result.accuracy"}
-    if is_field and isinstance(answer.value, Other) and answer.value.kind in field:
-        advice = _("Pick one field of the record, as in `{code}`.", code=field[answer.value.kind])
+    example = {"Epoch": "run.last.epoch, run.last.val_acc", "Measurement": "result.accuracy"}
+    if is_field and isinstance(answer.value, Other) and answer.value.kind in example:
+        advice = _("Pick one field of the record, as in `{code}`.", code=example[answer.value.kind])
         return Problem("record-for-field", f"{message} {advice}")
     return Problem("wrong-type", message)
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import KeysView, ValuesView
 from dataclasses import dataclass
 from decimal import Decimal
+from math import isqrt
 from numbers import Integral, Real
 from typing import Any
 
@@ -28,9 +29,9 @@ class TooLarge:
     """Stands for a value past the limits above."""
 
 
-def plain(value: Any, depth: int = 0) -> Any:
+def plain(value: Any, most: int = MOST_ITEMS, depth: int = 0) -> Any:
     """`value` as None, a bool, number or text, a run's `Settings`, or a list or tuple of those."""
-    if isinstance(value, np.ndarray) and value.size > MOST_ITEMS:
+    if isinstance(value, np.ndarray) and value.size > most:
         return TooLarge()
     if hasattr(type(value), "tolist"):  # NumPy and pandas
         value = value.tolist()
@@ -44,16 +45,16 @@ def plain(value: Any, depth: int = 0) -> Any:
         case Real() | Decimal():
             return float(value)
         case str():
-            return str(value) if len(value) <= MOST_ITEMS else TooLarge()
+            return str(value) if len(value) <= most else TooLarge()
         case dict() if value and all(isinstance(item, Run) for item in value.values()):
-            return plain(value.values(), depth)
+            return plain(value.values(), most, depth)
         case tuple() if type(value) is not tuple:  # a record with named fields, such as an Epoch
             return Other(type(value).__name__)
         case list() | tuple() | set() | frozenset() | range() | KeysView() | ValuesView():
-            share = MOST_ITEMS if depth == 0 else MOST_ITEMS // 100
+            share = most if depth == 0 else isqrt(most // 10)
             if len(value) > share or depth == DEEPEST:
                 return TooLarge()
-            items = [plain(item, depth + 1) for item in value]
+            items = [plain(item, most, depth + 1) for item in value]
             return tuple(items) if isinstance(value, tuple) else items
     return Other("..." if value is ... else type(value).__name__[:100])
 

@@ -110,7 +110,7 @@ def _side(work: Work, name: str, setting: str) -> Answer[list[float]]:
         except ValueError as error:
             raise Problem("impossible-setting", f"{answer.quote}: {error}") from None
         values.add(getattr(settings, setting))
-    if len(values) < 2:
+    if not 2 <= len(values) <= 3 * SIDE:  # any other size is no grid that later steps can follow
         raise _not_three_values(answer.quote)
     return Answer(sorted(values), answer.quote)
 

@@ -1,0 +1,91 @@
+"""The instructor's guide, followed to the letter; and figures that the docs repeat from the code."""
+
+import re
+
+import nbformat
+from helpers import A1, ROOT
+
+from autograders.engine.limits import Limits
+from course_lib.forms.task4 import TECHNIQUES
+
+
+def blocks(heading):
+    guide = (ROOT / "docs/instructors.md").read_text()
+    section = re.split(r"^##+ [A-Z][a-z]", guide.partition(f"### {heading}\n")[2], flags=re.M)[0]
+    return re.findall(r"^```\w+\n(.*?)^```", section, flags=re.M | re.S)
+
+
+def released(folder, assignment):
+    return (folder.path / "release" / assignment / f"{assignment}.ipynb").read_text()
+
+
+def test_change_points_reword_and_add_a_criterion_after_grading(folder):
+    folder.submit("early", A1, folder.worked(A1))
+    folder.regkit("grade")
+    folder.mark("early", A1, "test_sealed", 1)
+
+    module, notebook = f"autograders/test_{A1}.py", f"source/{A1}/{A1}.ipynb"
+    folder.edit(module, '@criterion(4, "`train_acc`', '@criterion(6.5, "`train_acc`')
+    folder.edit(notebook, "Reproduce the baseline", "Our first network")
+    with (folder.path / module).open("a") as file:
+        file.write("\n\n" + blocks("Add a criterion")[0])
+    assert "fails test_gap" in folder.regkit("release", A1, code=2)
+    solution = r"val_acc = run.last.val_acc\n"
+    folder.edit(notebook, solution, solution + r"gap = train_acc - val_acc\n")
+    folder.regkit("release", A1)
+    for text in ("Our first network", "**6.5 points**", "`gap` is", "worth 24.5 points"):
+        assert text in released(folder, A1)
+
+    folder.submit("later", A1, folder.worked(A1))
+    folder.regkit("grade", "--jobs", 1)
+    grades = folder.grades()
+    assert (grades["early", A1], grades["later", A1]) == ((21.5, "graded"), (24.5, "graded"))
+
+
+def test_add_a_sixth_assignment(folder):
+    name = "06_smoothing"
+    text, answer, self_check, module = blocks("Add an assignment")
+    marks = {"grade_id": "smooth", "solution": True, "grade": False, "schema_version": 3}
+    cells = [
+        nbformat.v4.new_markdown_cell(text),
+        nbformat.v4.new_code_cell(answer, metadata={"nbgrader": marks}),
+        nbformat.v4.new_code_cell(self_check),
+    ]
+    (folder.path / "source" / name).mkdir()
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells), folder.path / f"source/{name}/{name}.ipynb"
+    )
+    (folder.path / f"autograders/test_{name}.py").write_text(module)
+    folder.regkit("release", name)
+    assert "best.val_acc" not in released(folder, name)
+
+    folder.submit("right", name, folder.worked(name))
+    folder.submit("typed", name, folder.blank(name).write("smooth", "smoothed_acc = 0.9175"))
+    folder.regkit("grade", "--jobs", 1)
+    folder.regkit("feedback")
+    grades = folder.grades()
+    assert (grades["right", name], grades["typed", name]) == ((5, "graded"), (0, "review"))
+    assert "Complete and backed by runs" in folder.page("right", name)
+
+
+def test_the_limits_are_as_documented():
+    rows = re.findall(r"^\| `(\w+)` \| (\d+) \|", (ROOT / "docs/safety.md").read_text(), flags=re.M)
+    assert {name: int(value) for name, value in rows} == vars(Limits())
+
+
+def test_the_zones_of_the_lasting_fall_are_as_documented(kit):
+    kit.graded(A1, kit.blank(A1))  # which leaves the reference reading from the run store
+    from reference_solution.breaking_point import lasting_fall
+
+    zones = ["{:g} to {:g}".format(*lasting_fall(technique)) for technique in TECHNIQUES.values()]
+    assert f"| {' | '.join(zones)} |" in (ROOT / "docs/rules.md").read_text()
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), flags=re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
