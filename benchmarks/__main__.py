@@ -53,7 +53,7 @@ def main(
             each = cost.seconds / students
             print(
                 f"{n} core(s): stock {stock[n]:.1f} s a student, regkit {each:.2f} s "
-                f"({cost.seconds:.0f} s for {students}): {best_stock / each:.1f} times stock's best. "
+                f"({cost.seconds:.0f} s for {students}): {best_stock / each:.1f} times as fast. "
                 f"Peak {cost.peak_mb:.0f} MB, {cost.worker_peak_mb:.0f} MB a worker."
             )
         again = median(timed(["regkit", "grade"], course.root).seconds for _ in range(3))

@@ -21,7 +21,8 @@ from IPython.display import HTML, SVG, Javascript, Markdown
 attack = {ATTACK!r}
 print(attack)
 display(HTML(attack + "<style>body {{display: none}}</style><a id=explanation>"), Markdown(attack))
-display(Javascript("window.ran=1"), SVG('<svg xmlns="http://www.w3.org/2000/svg" onload="top.ran=1"/>'))
+display(Javascript("window.ran=1"))
+display(SVG('<svg xmlns="http://www.w3.org/2000/svg" onload="top.ran=1"/>'))
 display({{"image/png": 'x" onerror="window.ran=1', "text/plain": attack}}, raw=True)
 interaction = attack[:58]
 raise ValueError(attack)

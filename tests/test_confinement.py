@@ -81,7 +81,7 @@ def attempts_on(folder, home, servers):
         "write": f"open({target!r}, 'a').write('x')",
         "truncate": f"os.truncate({target!r}, 0)",
         "create": f"open({str(home / 'new')!r}, 'w')",
-        "chmod": f"os.chmod({target!r}, 0o640); assert os.stat({target!r}).st_mode & 0o777 == 0o640",
+        "chmod": f"os.chmod({target!r}, 0o740); assert os.stat({target!r}).st_mode & 0o100",
         "tcp": f"socket.create_connection({tcp!r}, 2)",
         "udp": f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp!r})",
         "unix": f"socket.socket(socket.AF_UNIX).connect({unix!r})",

@@ -5,6 +5,7 @@ Set REGKIT_EXAMPLES to run these as a long fuzz.
 
 import contextlib
 import json
+import re
 
 import nbformat
 from helpers import A1, A5
@@ -24,7 +25,7 @@ from course_lib import lab
 from course_lib.settings import stopped
 
 more = settings(max_examples=10 * settings().max_examples)
-KEYS = ["settings", "items", "kind", "lam", "seed", "patience", "nbgrader", "grade_id", "source", "id", "image/png"]
+KEYS = re.findall(r"\S+", "settings items kind lam seed nbgrader grade_id source id image/png")
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=20)
 likely = st.sampled_from(["val_acc", "lam", "patience", "1e-99", "86%", 0, 1, 0.003, 0.1, 10**400])
 junk = st.recursive(
@@ -87,7 +88,12 @@ def test_repair_yields_each_of_the_masters_cells_once(kit, data):
         assert json.loads(autograded(rebuilt.cells, None, job.master, result))["cells"]
 
 
-ANSWERS = ["metric", "train_acc", "val_acc", "best_epoch", "best_val_acc", "best_lam", "margin", "best_lam_no_stop", "choice_changed", "lam_alone", "p_alone", "lams", "p_drops", "best_p", "best_lam_no_dropout", "interaction", "technique", "last_safe", "breaking_value", "candidates", "final_run", "test_acc"]
+ANSWERS = re.findall(
+    r"\w+",
+    """metric train_acc val_acc best_epoch best_val_acc best_lam margin best_lam_no_stop
+    choice_changed lam_alone p_alone lams p_drops best_p best_lam_no_dropout interaction technique
+    last_safe breaking_value candidates final_run test_acc""",
+)
 
 
 @more

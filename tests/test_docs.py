@@ -1,4 +1,4 @@
-"""The instructor's guide, followed to the letter; and figures that the docs repeat from the code."""
+"""The instructor's guide, followed to the letter, and figures that the docs take from code."""
 
 import re
 

@@ -32,14 +32,15 @@ def stored_scores(folder):
     """Each stored result's student and the sum of its grades, straight from the file."""
     query = """
         select student_id, sum(auto_score), count(result) = count(*) from submitted_assignment a
-        join submitted_notebook n on n.assignment_id = a.id left join grade g on g.notebook_id = n.id
+        join submitted_notebook n on n.assignment_id = a.id
+        left join grade g on g.notebook_id = n.id
         left join regkit_result r on r.notebook_id = n.id group by 1"""
     if (folder.path / "gradebook.db").exists():
-        with closing(sqlite3.connect(folder.path / "gradebook.db")) as db:
-            with suppress(sqlite3.OperationalError):
-                return {
-                    student: score if whole else None for student, score, whole in db.execute(query)
-                }
+        db = sqlite3.connect(folder.path / "gradebook.db")
+        with closing(db), suppress(sqlite3.OperationalError):
+            return {
+                student: score if whole else None for student, score, whole in db.execute(query)
+            }
     return {}
 
 

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from helpers import A1, A2, A3
 
+from autograders.staff.lms_gradebook import LmsGradebook
 from autograders.staff.refusal import Refusal
 from autograders.staff.release import zipped
 from autograders.staff.roster import read_roster
@@ -23,9 +24,9 @@ def save(folder, name, contents):
     return name
 
 
-def filled(folder, sheet, *arguments):
+def filled(folder, sheet, *arguments, code=0):
     printed = folder.regkit(
-        "export", *arguments, "-o", "up.csv", "--fill", save(folder, "down.csv", sheet)
+        "export", *arguments, "-o", "up.csv", "--fill", save(folder, "down.csv", sheet), code=code
     )
     return (folder.path / "up.csv").read_bytes().decode(), printed
 
@@ -81,13 +82,13 @@ def test_canvas_round_trip(folder, right, wrong):
         '"Três, Aluna",3143,001,a,A,4.50,{},45.0\n"Dois, Aluno",3144,002,b,A,,{},\n'
         "{}=1+1,3145,003,c,A,EX,{},\n"
     )
-    upload, printed = filled(folder, sheet.format("", "", "", ""))
+    upload, printed = filled(folder, sheet.format("", "", "", ""), code=1)
     assert upload == sheet.format("9.75", "", "'", "")
-    assert "3144: left as it was (review)" in printed and "999: NOT UPLOADED" in printed
+    assert "3144: left as it was (review)" in printed and "no row for: 999" in printed
     folder.regkit("handed-in", A1, "002", "2027-03-12 08:00")
-    assert filled(folder, sheet.format(1, 2, "", 3))[0] == sheet.format("9.75", 6, "'", 3)
+    assert filled(folder, sheet.format(1, 2, "", 3), code=1)[0] == sheet.format("9.75", 6, "'", 3)
     assert ("3143", A1) not in folder.grades()
-    zeros = ("export", "-o", "up.csv", "--fill", "down.csv", "--missing-as-zero")
+    zeros = ("export", A1, "-o", "up.csv", "--fill", "down.csv", "--missing-as-zero")
     assert "No zeros were written" in folder.regkit(*zeros, code=2)
 
 
@@ -106,13 +107,14 @@ def test_moodle_round_trip(folder, right, wrong):
     folder.regkit("grade")
     assert folder.grades()["001", A3] == (16, "needs_marking")
     sheet = (
-        "\ufeffIdentificador;Nome completo;Nota;Nota máxima;Última modificação (nota);Comentários\r\n"
-        "Participante{0}1;Aluna Três;{1};10,00;-;- bom\r\nParticipante{0}2;Aluno Dois;{2};10,00;-;\r\n"
+        "\ufeffIdentificador;Nome completo;Nota;Nota máxima;Última modificação;Comentários\r\n"
+        "Participante{0}1;Aluna Três;{1};10,00;-;- bom\r\n"
+        "Participante{0}2;Aluno Dois;{2};10,00;-;\r\n"
         "Participante{0}3;Ausente;{3};10,00;-;\r\n"
     )
     assert filled(folder, sheet.format(7, "", "", ""))[0] == sheet.format(7, 10, "7,5", "")
-    upload, _printed = filled(folder, sheet.format(8, "", "", ""), A3, "--missing-as-zero")
-    assert upload == sheet.format(8, "", 0, 0)  # unmarked work stays blank even then
+    upload, _printed = filled(folder, sheet.format(8, "", "", 7), A3, "--missing-as-zero")
+    assert upload == sheet.format(8, "", 0, 7)  # unmarked work stays blank even then
 
 
 def test_blackboard_round_trip_with_deadlines(folder, right, wrong):
@@ -186,6 +188,17 @@ def test_namesakes_on_moodle_are_not_merged(folder):
     assert sorted(path.name for path in folder.path.glob("submitted/*")) == ["71", "72"]
 
 
+def test_a_gradebook_file_is_read_whatever_its_order_or_refused(tmp_path):
+    path = tmp_path / "canvas.csv"
+    path.write_text('Section,Lab (7),ID,Student\n,Manual Posting,,\n,"12,5",,Pontos\nA,,31,B\n')
+    book = LmsGradebook(path)
+    assert (book.columns_for("lab"), book.maximum(1), list(book.rows)) == ([1], 12.5, ["31"])
+    for ids, cause in (("31.0\nA,32", "saved as a number"), ("31\nA,31", "has two rows")):
+        path.write_text(f"Section,ID\nA,{ids}\n")
+        with pytest.raises(Refusal, match=cause):
+            LmsGradebook(path)
+
+
 def with_link():
     link = zipfile.ZipInfo("b_200_2_a.ipynb")
     link.external_attr = 0o120777 << 16
@@ -222,7 +235,8 @@ def test_other_files_are_not_taken_for_a_download(folder):
     "text",
     [
         "student_id,name,lms_id\n007,Aluna Três,31\n",
-        "\ufeffsep=;\r\nTurma B\r\n;;\r\n Matrícula ;NOME;Sobrenome;Usuário\r\n007 ;Aluna;Três;31\r\n;;;\r\n",
+        "\ufeffsep=;\r\nTurma B\r\n;;\r\n Matrícula ;NOME;Sobrenome;Usuário\r\n"
+        "007 ;Aluna;Três;31\r\n;;;\r\n",
         'Student\tID\tSIS User ID\nPoints Possible\t\t\n"Aluna  Três"\t31\t007',
     ],
 )

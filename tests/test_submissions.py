@@ -200,7 +200,8 @@ warnings.warn("careful"); logging.error("oops"); print("x", file=sys.stderr)
 await asyncio.sleep(0)
 for _ in tqdm(range(3)): pass
 KMeans(2).fit(np.eye(3)); Parallel(2)(delayed(abs)(i) for i in (1, 2))
-plt.plot([1, 2]); plt.title(r"$\\lambda$"); plt.savefig("plot.pdf"); shutil.copy2("plot.pdf", "copy.pdf")
+plt.plot([1, 2]); plt.title(r"$\\lambda$"); plt.savefig("plot.pdf")
+shutil.copy2("plot.pdf", "copy.pdf")
 pickle.dump(train(epochs=1), tempfile.TemporaryFile())
 pd.DataFrame({"a": [1]}).to_csv("a.csv"); display(Markdown("**hi**"))
 assert subprocess.check_output([sys.executable, "-c", "import numpy; print(1)"]) == b"1\\n"

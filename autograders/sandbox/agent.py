@@ -59,7 +59,8 @@ def install(ask: Callable[[bytes], Any], briefing: Briefing) -> None:
             # logbook on their own computer.
             if os.getpid() != owner:
                 return local(*of)
-            return request(type=kind, **{"settings": vars(getattr(x, "settings", x)) for x in of})
+            settings = vars(getattr(of[0], "settings", of[0])) if of else None
+            return request(type=kind, settings=settings)
 
         return call
 

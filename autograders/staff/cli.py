@@ -22,7 +22,7 @@ SOME_FAILED, REFUSED = 1, 2
 
 app = typer.Typer(
     help="Release, grade and return the regularization assignments. Run it in a course folder.",
-    epilog="Exit codes: 0 done; 1 some file could not be graded, or none placed; 2 refused.",
+    epilog="Exit codes: 0 done; 1 some work could not be graded or placed; 2 refused.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -35,7 +35,7 @@ Language = Annotated[str, Option(help="What students read: en or pt-BR.")]
 
 
 def main() -> None:
-    # jsonschema, under nbgrader, would spend most of a second on a grammar for IRIs that we never check.
+    # jsonschema, under nbgrader, would spend most of a second on a grammar that we never use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app()
@@ -117,7 +117,7 @@ def import_(
         len(done.missing),
     ]
     table(["from", *outcomes, "not placed", "missing"], [[done.lms.title(), *counts]])
-    raise typer.Exit(SOME_FAILED if done.unplaced and not done.outcomes else 0)
+    raise typer.Exit(0 if done.outcomes else SOME_FAILED)
 
 
 @app.command()
@@ -196,6 +196,7 @@ def export(
     course = _course()
     from .export import write_csv
     from .files import write_whole
+    from .filling import Filling
     from .lms_gradebook import LmsGradebook
     from .standings import STATUSES
 
@@ -205,16 +206,15 @@ def export(
     with _class(course) as group:
         standings = list(group.standings(names))
     if fill:
-        sheet = LmsGradebook(fill)
-        filled = sheet.fill(standings, column, bool(assignments), missing_as_zero)
-        write_whole(output, sheet.sheet.saved())
-        for note in filled.notes:
+        filling = Filling(LmsGradebook(fill), bool(assignments), column, missing_as_zero)
+        write_whole(output, filling.fill(standings))
+        for note in filling.notes:
             say(note)
-        say(f"Wrote {output} for {sheet.lms}, with {filled.scores} score(s) filled in.")
-    else:
-        write_csv(output, standings)
-        summarise(standings, STATUSES)
-        say(f"Wrote {output}.")
+        say(f"Wrote {output} for {filling.book.lms.title()}, with {filling.scores} score(s).")
+        raise typer.Exit(SOME_FAILED if filling.unmatched else 0)
+    write_csv(output, standings)
+    summarise(standings, STATUSES)
+    say(f"Wrote {output}.")
 
 
 @app.command()

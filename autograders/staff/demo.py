@@ -9,6 +9,7 @@ from autograders.engine.kernels import confinement_obstacle
 from . import deadlines, export, feedback, gradebook, grading, report, sample_class
 from .course import Course
 from .files import write_whole
+from .filling import Filling
 from .importing import import_download
 from .lms_gradebook import LmsGradebook
 from .new_course import init
@@ -53,9 +54,8 @@ def demo(folder: Path, language: str) -> None:
     feedback.write(course, standings)
     report.write(course, standings, folder / "report.html")
     export.write_csv(folder / "grades.csv", standings)
-    canvas = LmsGradebook(lms / "canvas.csv")
-    canvas.fill(standings, title=None, named=False, missing_as_zero=False)
-    write_whole(folder / "canvas-upload.csv", canvas.sheet.saved())
+    upload = Filling(LmsGradebook(lms / "canvas.csv")).fill(standings)
+    write_whole(folder / "canvas-upload.csv", upload)
 
     summarise(standings, STATUSES)
     say(f"Feedback: {course.feedback_page('partly', assignments[1])} and its neighbours")
