@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 from autograders.engine import workshop
 from course_lib import lab, language
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the programs that tests start, side by side
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -57,8 +57,9 @@ def opened(course: Course) -> Iterator[api.Gradebook]:
                 RESULTS.create(book.engine, checkfirst=True)
                 for index in INDEXES:
                     index.create(book.engine, checkfirst=True)
-                for source in course.sources.values():
-                    _register(book, source.master)
+                with book.db.no_autoflush:  # a new cell is not valid until it has its points
+                    for source in course.sources.values():
+                        _register(book, source.master)
                 book.db.commit()
                 yield book
     except Timeout:
