@@ -73,5 +73,7 @@ def test_a_config_that_cannot_load_the_engine_runs_no_notebook(folder, tmp_path,
 
 def test_pytest_on_one_notebook(folder):
     path = folder.submit("ana", A1, folder.worked(A1).add("val_acc = best_val_acc"))
-    printed = folder.run("pytest", f"autograders/test_{A1}.py", f"--notebook={path}", code=1)
+    folder.submit("ana", A1, b"raise SystemExit('ran unconfined')", name="conftest.py")
+    folder.submit("ana", A1, b"[pytest]\naddopts = --ran-unconfined", name="pytest.ini")
+    printed = folder.run("pytest", f"autograders/test_{A1}.py", "--notebook", path, code=1)
     assert "1 failed, 4 passed" in printed and "accuracy at the best epoch" in printed

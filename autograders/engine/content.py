@@ -48,7 +48,7 @@ class _Unpacked:
     def _forget_modules(self) -> None:
         checks = {Path(name).stem for name in self.content.files if name.startswith("autograders/")}
         for name in list(sys.modules):
-            if name.partition(".")[0] in {*checks, "reference_solution"} - {"conftest"}:
+            if name.partition(".")[0] in {*checks, "reference_solution"}:
                 del sys.modules[name]
 
 

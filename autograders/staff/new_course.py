@@ -26,6 +26,14 @@ GITIGNORE = """\
 __pycache__/
 .ipynb_checkpoints/
 """
+# Loaded this early, the plugin keeps pytest from taking a notebook's folder for one of tests, and
+# running a conftest.py that a student handed in.
+PYTEST_INI = """\
+[pytest]
+testpaths = autograders
+pythonpath = . autograders
+addopts = -p autograders.staff.pytest_plugin
+"""
 
 
 def init(folder: Path, language: str = "en", timezone: str = "") -> None:
@@ -45,5 +53,6 @@ def init(folder: Path, language: str = "en", timezone: str = "") -> None:
     config = config.replace('language = "en"  # or "pt-BR"', f'language = "{language}"')
     config = config.replace('timezone = ""', f'timezone = "{timezone}"')
     (folder / CONFIG_FILE).write_text(config, "utf-8")
+    (folder / "pytest.ini").write_text(PYTEST_INI, "utf-8")
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text(GITIGNORE, "utf-8")

@@ -16,8 +16,6 @@ from autograders.engine.rebuild import Rebuilt
 from .course import Course
 from .refusal import Refusal
 
-__all__ = ["pytest_addoption", "pytest_runtest_makereport", "work"]
-
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--notebook", type=Path, help="the notebook to check")
@@ -50,7 +48,7 @@ def work(request: pytest.FixtureRequest) -> Iterator[GradedWork]:
 def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, Any]:
     """Show a broken rule as the student would read it, not as a traceback."""
     report = yield
-    if call.excinfo and isinstance(call.excinfo.value, Problem):
-        criterion = item.function.criterion
+    criterion = getattr(item.function, "criterion", None)
+    if criterion and call.excinfo and isinstance(call.excinfo.value, Problem):
         report.longrepr = f"{call.excinfo.value}\n({criterion.points:g} points: {criterion.title})"
     return report
