@@ -151,9 +151,14 @@ def test_a_review_stays_resolved_until_the_file_changes(folder):
     folder.mark("ana", A1, "regkit_review", None)
     folder.regkit("grade", "--force")
     assert folder.grades()["ana", A1] == (0, "graded")
-    folder.submit("ana", A1, typed.add("train_acc = 1"))
+    peeking = folder.worked(A1).add("from sklearn import datasets; datasets.load_digits()")
+    folder.submit("ana", A1, peeking)
     folder.regkit("grade")
-    assert folder.grades()["ana", A1] == (0, "review")
+    assert folder.grades()["ana", A1] == (20, "review")
+    folder.mark("ana", A1, "test_sealed", 0)
+    folder.submit("ana", A1, folder.worked(A1))
+    folder.regkit("grade")
+    assert folder.grades()["ana", A1] == (18, "needs_marking")  # the deduction's cause is gone
 
 
 def test_a_changed_check_regrades_what_it_affects_and_its_fault_is_not_a_zero(folder):

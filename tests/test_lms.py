@@ -1,7 +1,7 @@
 """From an LMS's download to its gradebook file, and deadlines on the way."""
 
 import zipfile
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -188,6 +188,34 @@ def test_namesakes_on_moodle_are_not_merged(folder):
     assert sorted(path.name for path in folder.path.glob("submitted/*")) == ["71", "72"]
 
 
+def test_a_moodle_number_that_is_a_classmates_id_does_not_take_their_place(folder):
+    download = save(folder, "m.zip", {"Aluna de Outra_102_assignsubmission_file/a.ipynb": b""})
+    roster = save(folder, "r.csv", "id,name\n101,Aluna Outra\n102,Aluno Dois\n")
+    printed = folder.regkit("import", A1, download, "--roster", roster)
+    assert "not on the roster: lms-102" in printed and "missing: 102" in printed
+
+
+def test_the_right_zip_can_replace_one_imported_by_mistake(folder):
+    folder.regkit("import", A1, save(folder, "2.zip", {"a_100_9_a.ipynb": b"wrong"}))
+    right = save(folder, "1.zip", {"a_100_5_a.ipynb": b"right"})
+    assert "set aside: 100" in folder.regkit("import", A1, right)
+    folder.regkit("import", A1, right, "--replace")
+    assert (folder.path / "submitted/100" / A1 / "a.ipynb").read_bytes() == b"right"
+
+
+def test_extensions_follow_the_roster_and_only_the_truly_missing_get_zero(folder):
+    folder.configure('c.Regkit.timezone = "UTC"')
+    folder.regkit("import", A2, save(folder, "2.zip", {"a_3143_5_a.ipynb": b""}))
+    folder.regkit("due", A1, f"{datetime.now() - timedelta(days=2):%Y-%m-%d}")
+    folder.regkit("extend", A1, "3143", "--days", 30)
+    download = save(folder, "1.zip", {"b_3144_link.html": b"", "c_3146_6_a.ipynb": b""})
+    folder.regkit("import", A1, download, "--roster", save(folder, "r.csv", ROSTER))
+    assert {student for student, _assignment in folder.grades()} == {"001", "002", "003", "3146"}
+    sheet = f"ID,Section,{A1} (1)\n3143,A,\n3144,A,\n3145,A,{{}}\n3146,A,\n"
+    upload, printed = filled(folder, sheet.format(""), A1, "--missing-as-zero")
+    assert upload == sheet.format(0) and "(not due yet)" in printed and "(not placed)" in printed
+
+
 def test_a_gradebook_file_is_read_whatever_its_order_or_refused(tmp_path):
     path = tmp_path / "canvas.csv"
     path.write_text('Section,Lab (7),ID,Student\n,Manual Posting,,\n,"12,5",,Pontos\nA,,31,B\n')
@@ -237,7 +265,8 @@ def test_other_files_are_not_taken_for_a_download(folder):
         "student_id,name,lms_id\n007,Aluna Três,31\n",
         "\ufeffsep=;\r\nTurma B\r\n;;\r\n Matrícula ;NOME;Sobrenome;Usuário\r\n"
         "007 ;Aluna;Três;31\r\n;;;\r\n",
-        'Student\tID\tSIS User ID\nPoints Possible\t\t\n"Aluna  Três"\t31\t007',
+        "Student\tID\tSIS User ID\tLab\n\t\t\tManual Posting\n"
+        'Points Possible\t\t\n"Aluna  Três"\t31\t007',
     ],
 )
 def test_rosters_as_spreadsheets_save_them(tmp_path, text):

@@ -92,6 +92,13 @@ def test_a_written_answer_far_from_its_cell_goes_to_review(kit):
     assert "other text" in kit.graded(A3, notebook).result.doubts[0]
 
 
+def test_a_written_answer_in_code_or_in_a_second_notebook_goes_to_review(kit):
+    in_code = kit.worked(A3).write("explanation", "").add("# Because...", after="explanation")
+    assert "other text" in kit.graded(A3, in_code).result.doubts[0]
+    files = {f"{A3}.ipynb": kit.worked(A3).write("explanation", "todo"), "v2.ipynb": kit.worked(A3)}
+    assert "Other files" in kit.graded(A3, files).result.doubts[0]
+
+
 def test_a_notebook_written_from_scratch(kit):
     code = "from course_lib import *\n" + "\n".join(kit.course.sources[A1].solutions.values())
     full(kit, A1, json.dumps({"cells": [{"cell_type": "code", "source": code}]}).encode())

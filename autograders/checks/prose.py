@@ -6,7 +6,7 @@ from course_lib.forms.figures import NUMBER, Figure
 
 SPELLINGS = {
     r"\{,\}": ",",  # LaTeX's decimal comma
-    r"\\[,;! ]|[\\$*_~{}`]": "",
+    r"\\[,;! ]|[\\$*_~{}`]": " ",
     r"\b(per ?cent|por ?cento)\b": "%",
     r"\b(five[ -]hundred|quinhent[oa]s)\b": "500",
 }

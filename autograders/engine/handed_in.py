@@ -37,6 +37,7 @@ class Choice:
     cells: list[HandedCell]
     note: str | None  # which file was taken, unless that is obvious
     had_rivals: bool  # other notebooks with different work in them
+    had_rejects: bool  # other files that could not be graded
 
 
 def may_hold_notebook(name: str) -> bool:
@@ -84,7 +85,7 @@ def choose(
         note = _("Graded `{name}`.", name=chosen)
     if problems:
         note = " ".join([note or _("Graded `{name}`.", name=chosen), *map(str, problems[:3])])
-    return Choice(notebooks[chosen], note, had_rivals=rivals or bool(problems))
+    return Choice(notebooks[chosen], note, had_rivals=rivals, had_rejects=bool(problems))
 
 
 def read_cells(name: str, data: bytes | Ungradable, limits: Limits) -> list[HandedCell]:

@@ -145,8 +145,10 @@ def _doubts(
             doubts.append("A cell that ran on the student's computer failed here.")
         if rebuilt.unfound and any(verdict.mistake == "no-answer" for verdict in result.verdicts):
             doubts.append("Answers are missing, and so are the cells meant for them.")
-        if choice.had_rivals:
-            doubts.append("Other files were handed in too, and one may be the intended notebook.")
+    if (choice.had_rivals and (result.lost_points or result.written)) or (
+        choice.had_rejects and result.lost_points
+    ):
+        doubts.append("Other files were handed in too, and one may be the intended notebook.")
     return doubts
 
 

@@ -33,6 +33,7 @@ class Rebuilt:
         self.cells: list[Cell] = []
         self.notes: list[str] = []
         self.unfound: list[MasterCell] = []  # answer cells that could not be identified
+        self.code_beside_blank = False
         self.placed: dict[str, Cell] = {}
         by_label = {cell.id: cell for cell in master.released}
         by_source = {c.source.strip(): c for c in master.released if not c.is_students}
@@ -50,7 +51,8 @@ class Rebuilt:
 
     @property
     def has_stray_text(self) -> bool:
-        return any(cell.origin is None and cell.kind != "code" for cell in self.cells)
+        """Whether a written answer may be in other Markdown, or in code beside its own cell."""
+        return self.code_beside_blank or any(not c.origin and c.kind != "code" for c in self.cells)
 
     def in_master_order(self) -> list[Cell]:
         """Each added cell goes along with the instructor's cell that it followed."""
@@ -142,5 +144,6 @@ class Rebuilt:
             parts = [answer]
         texts = (part.source.replace(answer.origin.source, "").strip() for part in parts)
         answer.source = "\n\n".join(dict.fromkeys(filter(None, texts)))
+        self.code_beside_blank |= not answer.source and any(not c.origin for c in nearby)
         answer.images = {name: url for part in parts for name, url in part.images.items()}
         self.cells = [cell for cell in self.cells if cell is answer or cell not in parts]

@@ -98,21 +98,24 @@ def import_(
     assignment: Assignment,
     download: Annotated[Path, Argument(metavar="ZIP", help="From Canvas, Moodle or Blackboard.")],
     roster: Annotated[Path | None, Option(help="A CSV class list; it is remembered.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Take it even if it looks older.")] = False,
 ) -> None:
     """Take in an LMS download."""
     course = _course()
     from .importing import import_download
 
-    done = import_download(course, course.select([assignment])[0], download, roster)
+    done = import_download(course, course.select([assignment])[0], download, roster, replace)
+    for who in (who for who, outcome in done.outcomes.items() if outcome == "older"):
+        say(f"set aside: {who}: a later attempt is in place; --replace would take this one")
     for name, reason in done.unplaced.items():
         say(f"not placed: {name}: {reason}")
     for who in done.not_on_roster:
         say(f"not on the roster: {who}")
     for student in done.missing:
         say(f"missing: {student.id} {student.name}")
-    outcomes = ("new", "updated", "unchanged")
+    outcomes = ("new", "updated", "unchanged", "older")
     counts = [
-        *(done.outcomes[outcome] for outcome in outcomes),
+        *map(list(done.outcomes.values()).count, outcomes),
         len(done.unplaced),
         len(done.missing),
     ]
@@ -171,7 +174,7 @@ def feedback(assignments: Assignments = None) -> None:
 
 @app.command()
 def report(output: Annotated[Path, Option("--output", "-o")] = Path("report.html")) -> None:
-    """Put the class on one page: what needs a person, and what to teach again."""
+    """One page: who needs a person, and what to teach again."""
     course = _course()
     from .report import write
 
@@ -197,6 +200,7 @@ def export(
     from .export import write_csv
     from .files import write_whole
     from .filling import Filling
+    from .importing import unplaced_entries
     from .lms_gradebook import LmsGradebook
     from .standings import STATUSES
 
@@ -207,6 +211,7 @@ def export(
         standings = list(group.standings(names))
     if fill:
         filling = Filling(LmsGradebook(fill), bool(assignments), column, missing_as_zero)
+        filling.unplaced = {name: unplaced_entries(course, name) for name in names}
         write_whole(output, filling.fill(standings))
         for note in filling.notes:
             say(note)
@@ -280,7 +285,7 @@ def handed_in(
 def demo(
     folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo"), language: Language = "en"
 ) -> None:
-    """Run all of the above on a generated sample class, in a folder of its own."""
+    """Run all of the above on a generated class, in its own folder."""
     from .demo import demo
 
     demo(folder, language)

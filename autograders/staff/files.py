@@ -1,6 +1,8 @@
 """Writing files so that an interruption leaves the old one or the new one, never half of each."""
 
 import hashlib
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -13,6 +15,14 @@ def write_whole(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def move(old: Path, new: Path) -> None:
+    if old.exists():
+        new.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(old, new)
+        with suppress(OSError):
+            old.parent.rmdir()  # only if that left it empty
 
 
 def digest(*parts: object) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from .lms_gradebook import LmsGradebook
 from .refusal import Refusal
@@ -16,6 +17,7 @@ class Filling:
     named: bool = False  # whether the user named the assignments
     title: str | None = None  # of the one assignment's column
     missing_as_zero: bool = False
+    unplaced: dict[str, list[str]] = field(default_factory=dict)  # LMS entries, by assignment
     scores: int = 0
     notes: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # work with no row to go in
@@ -24,13 +26,15 @@ class Filling:
         """Returns the filled-in file."""
         if self.missing_as_zero and not self.named:
             raise Refusal("With --missing-as-zero, name the assignments that are past their date.")
-        handed_in: dict[str, list[Standing]] = defaultdict(list)
-        totals = {}
+        not_missing: dict[str, list[Standing]] = defaultdict(list)
+        totals, now = {}, datetime.now(UTC).replace(tzinfo=None)
         for standing in standings:
             totals[standing.assignment] = standing.max_score
-            handed_in[standing.assignment] += [standing] * (standing.status != "missing")
-        for assignment, column in self._columns(handed_in).items():
-            self._fill_column(assignment, column, handed_in[assignment], totals[assignment])
+            still_has_time = self.missing_as_zero and standing.due and standing.due > now
+            wanted = standing.status != "missing" or still_has_time
+            not_missing[standing.assignment] += [standing] if wanted else []
+        for assignment, column in self._columns(not_missing).items():
+            self._fill_column(assignment, column, not_missing[assignment], totals[assignment])
         if self.missing_as_zero and self.unmatched:
             raise Refusal(
                 f"No zeros were written: the file has no row for {self.unmatched[0]}, "
@@ -43,10 +47,10 @@ class Filling:
                 row[column] = as_text(name)
         return self.book.sheet.saved()
 
-    def _columns(self, handed_in: dict[str, list[Standing]]) -> dict[str, int]:
-        book, path, names = self.book, self.book.sheet.path, list(handed_in)
+    def _columns(self, not_missing: dict[str, list[Standing]]) -> dict[str, int]:
+        book, path, names = self.book, self.book.sheet.path, list(not_missing)
         if book.lms == "moodle" and not self.named:  # a worksheet's participants tell which it is
-            names = [name for name in names if any(map(book.id_of, handed_in[name]))]
+            names = [name for name in names if any(map(book.id_of, not_missing[name]))]
         if (self.title or book.lms == "moodle") and len(names) != 1:
             raise Refusal(f"Name the one assignment whose scores go into {path}.")
         columns = {}
@@ -73,15 +77,21 @@ class Filling:
         for standing in work:
             who = f"{standing.student.id} in {name}"
             if (lms_id := self.book.id_of(standing)) is None:
-                self.unmatched.append(who)
+                self.unmatched += [who] * (standing.status != "missing")
             elif (other := owners.setdefault(lms_id, standing)) is not standing:
                 raise Refusal(f"{who} and {other.student.id} both match one row of the file.")
         for lms_id, row in self.book.rows.items():
             owner, present = owners.get(lms_id), cell(row, column)
-            status = "excused" if present.upper() == "EX" else owner.status if owner else "missing"
+            status = "excused" if present.upper() == "EX" else self._status(name, lms_id, owner)
             if status == "graded" or (status == "missing" and self.missing_as_zero and not present):
                 score = (owner and owner.score) or 0
                 self.book.write(row, column, score * (maximum or out_of) / out_of)
                 self.scores += 1
             elif work:
                 self.notes.append(f"{name}, {lms_id}: left as it was ({status}).")
+
+    def _status(self, assignment: str, lms_id: str, owner: Standing | None) -> str:
+        if owner:
+            return "not due yet" if owner.status == "missing" else owner.status
+        entries = self.unplaced.get(assignment, [])
+        return "not placed" if any(f"_{lms_id}_" in e.casefold() for e in entries) else "missing"

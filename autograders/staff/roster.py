@@ -39,8 +39,9 @@ def read_roster(path: Path) -> list[Student]:
     for number, row in sheet.body():
         name = " ".join(" ".join(cell(row, column) for column in names).split())
         lms_id = re.sub(r"^Participante? ?(?=\d+$)", "", cell(row, lms_ids))
-        student = Student(cell(row, ids), name, cell(row, emails), lms_id)
-        if simplified(name) == "pointspossible" or student in students:
+        student = Student(cell(row, ids) or lms_id, name, cell(row, emails), lms_id)
+        nobody = not student.id and simplified(name) in ("", "pointspossible", "pontospossiveis")
+        if nobody or student in students:
             continue
         where = f"{path}, row {number}"
         for column, value in (("id", student.id), ("LMS id", student.lms_id)):

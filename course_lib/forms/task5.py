@@ -1,5 +1,7 @@
 """The form of the answers to 05_honest_test."""
 
+from dataclasses import replace
+
 from ..lab import Look
 from ..language import _
 from ..settings import PATIENCE, Settings
@@ -17,14 +19,17 @@ def candidates(work: Work) -> Answer[list[Settings]]:
 
 
 def enough_candidates(work: Work) -> None:
-    different = candidates(work).value
+    runs = candidates(work).value
+    # A larger `epochs` that early stopping never reaches changes nothing.
+    made = [work.lab.runs[run] for run in runs if run in work.lab.runs]
+    different = {replace(run.settings, epochs=run.last.epoch) for run in made}
     if len(different) < FEWEST_CANDIDATES:
         message = _(
             "`candidates` holds {n} different run(s). Train at least three that differ.",
             n=len(different),
         )
         raise Problem("too-few-candidates", message)
-    for run in different:
+    for run in runs:
         if run.seed != 0:
             message = _(
                 "The candidate `{run}` has another seed. Use seed 0: a lucky seed is not a "
