@@ -124,7 +124,7 @@ def test_a_ta_autogrades_marks_and_exports(folder, formgrader, page):
     with folder.gradebook() as book:
         book.add_student("ana", first_name=ATTACK, last_name=HOSTILE_ID)
     peek = f"open({str(folder.path / 'gradebook.db')!r})"
-    folder.submit("ana", A3, hostile(folder).add(peek).add("train(lam=lams[0], p_drop=0.05)"))
+    folder.submit("ana", A3, hostile(folder).add(peek).add("load_digits()"))
     page.goto(formgrader.replace("formgrader", "login?next=/api/status"))
     page.fill("#password_input", "t")
     page.click("#login_submit")
@@ -133,7 +133,7 @@ def test_a_ta_autogrades_marks_and_exports(folder, formgrader, page):
     expect(page.locator("#success-modal")).to_contain_text(
         "Successfully autograded", timeout=90_000
     )
-    assert folder.grades()["ana", A3] == (14, "needs_marking")
+    assert folder.grades()["ana", A3] == (14, "review")
 
     page.goto(f"{formgrader}/gradebook/{A3}/{A3}")
     link = page.locator("td.name a.name-hidden").get_attribute("href")
@@ -151,6 +151,9 @@ def test_a_ta_autogrades_marks_and_exports(folder, formgrader, page):
         with page.expect_response(lambda response: response.request.method == "PUT"):
             page.locator(field).blur()
 
+    assert folder.grades()["ana", A3] == (18, "review")
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.get_by_role("button", name="Full credit").first.click()
     assert folder.grades()["ana", A3] == (18, "graded")
     folder.regkit("feedback")
     assert "Good." in folder.page("ana", A3) and "Marked by a TA" in folder.page("ana", A3)

@@ -148,7 +148,7 @@ def test_a_review_stays_resolved_until_the_file_changes(folder):
     folder.submit("ana", A1, typed)
     folder.regkit("grade")
     assert folder.grades()["ana", A1] == (0, "review")
-    folder.mark("ana", A1, "regkit_review", None)
+    folder.mark("ana", A1, "regkit_review", 0)
     folder.regkit("grade", "--force")
     assert folder.grades()["ana", A1] == (0, "graded")
     peeking = folder.worked(A1).add("from sklearn import datasets; datasets.load_digits()")

@@ -12,7 +12,7 @@ from .messages import Display, Error, Stream
 from .rebuild import Cell
 from .result import Result, Verdict
 
-REVIEW = "regkit_review"  # a grade worth no points, on which the TA presses Resolve
+REVIEW = "regkit_review"  # a grade worth no points, which a TA marks to close a review
 STAFF_ONLY = "staff-only"  # the tag of cells that feedback leaves out
 KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
 MARKS = {"passed": "✓", "failed": "✗", "blocked": "✗", "error": "?"}
@@ -84,10 +84,8 @@ def _html_cell(cell_id: str, html: str, metadata: Json) -> Json:
 
 
 def _review_cell(result: Result) -> Json:
-    sections = {
-        "Look into this, then press Resolve": result.reasons_to_review,
-        "Notes": result.notes,
-    }
+    closing = "Look into this. Full credit, here, then closes the review and adds no points."
+    sections = {closing: result.reasons_to_review, "Notes": result.notes}
     html = ""
     for heading, items in sections.items():
         if listed := "".join(f"<li>{with_code_spans(item)}</li>" for item in items):
