@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 from autograders.checks import GradedWork
 from autograders.engine import messages
-from autograders.engine.autograded import autograded
 from autograders.engine.checker import session_for
 from autograders.engine.handed_in import Ungradable, choose
 from autograders.engine.job import _ungraded
@@ -84,8 +83,7 @@ def test_repair_yields_each_of_the_masters_cells_once(kit, data):
         assert [
             cell.origin for cell in rebuilt.in_master_order() if cell.origin
         ] == job.master.released
-        result = _ungraded(job, Result(), "blocked").result
-        assert json.loads(autograded(rebuilt.cells, None, job.master, result))["cells"]
+        assert json.loads(_ungraded(job, rebuilt, Result()).notebook)["cells"]
 
 
 ANSWERS = re.findall(

@@ -175,6 +175,14 @@ def test_a_changed_check_regrades_what_it_affects_and_its_fault_is_not_a_zero(fo
     assert "pending" in folder.page("ana", A2) and "ZeroDivision" not in folder.page("ana", A2)
 
 
+def test_when_the_grader_cannot_run_a_notebook_nothing_is_zero(folder):
+    notebook = folder.worked(A3)
+    folder.edit(f"source/{A3}/{A3}.ipynb", "import numpy as np", "import a_missing_library")
+    result = folder.graded(A3, notebook).result
+    assert {verdict.score for verdict in result.verdicts} == {None}
+    assert "a_missing_library" in result.doubts[0] and "dropout" in result.written[0].text
+
+
 def test_a_raised_limit_regrades_those_who_met_it_and_the_result_stays(folder):
     slow = folder.worked(A1)
     folder.submit("ana", A1, slow.write("best", "import time; time.sleep(4)\n" + slow.text("best")))

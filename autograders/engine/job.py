@@ -40,13 +40,16 @@ def grade(job: Job) -> Graded:
     """Always returns. A fault of ours goes to a TA, and is never the student's zero."""
     with _one_at_a_time:
         language.catalogue = Messages(job.translations)
+        rebuilt = Rebuilt([], job.master)
         try:
-            return _grade(job)
+            choice = choose(job.files, job.master, job.landmarks, job.limits)
+            rebuilt = Rebuilt(choice.cells, job.master)
+            return _grade(job, choice, rebuilt)
         except Ungradable as problem:
-            return _ungraded(job, Result(failure=str(problem)), "blocked")
+            return _ungraded(job, rebuilt, Result(failure=str(problem)))
         except Exception as error:
             workshop.close()
-            return _ungraded(job, Result(doubts=[f"The grader itself failed: {error!r}"]), "error")
+            return _ungraded(job, rebuilt, Result(doubts=[f"The grader itself failed: {error!r}"]))
 
 
 def run_notebook(job: Job, rebuilt: Rebuilt, cells: list[Cell]) -> tuple[Record, GradedWork]:
@@ -83,9 +86,7 @@ def _opening(rebuilt: Rebuilt) -> list[Cell]:
     return list(takewhile(lambda cell: not cell.is_students, rebuilt.in_master_order()))
 
 
-def _grade(job: Job) -> Graded:
-    choice = choose(job.files, job.master, job.landmarks, job.limits)
-    rebuilt = Rebuilt(choice.cells, job.master)
+def _grade(job: Job, choice: Choice, rebuilt: Rebuilt) -> Graded:
     cells, record, result = _attempt(job, choice, rebuilt, rebuilt.cells)
     reordered = rebuilt.in_master_order()
     if reordered != cells and result.lost_points and _broken(cells, record):
@@ -159,11 +160,11 @@ def _written(master: Master, texts: Mapping[str, str]) -> list[Written]:
     ]
 
 
-def _ungraded(job: Job, result: Result, status: str) -> Graded:
-    blank = Rebuilt([], job.master)
-    result.written = _written(job.master, blank.written)
+def _ungraded(job: Job, rebuilt: Rebuilt, result: Result) -> Graded:
+    status = "blocked" if result.failure else "error"
+    result.written = _written(job.master, rebuilt.written)
     result.verdicts = [
         Verdict.model_validate({**vars(c), "title": _(c.title), "status": status})
         for c in job.master.criteria
     ]
-    return Graded(result, autograded(blank.cells, None, job.master, result))
+    return Graded(result, autograded(rebuilt.cells, None, job.master, result))
