@@ -136,7 +136,7 @@ def test_whoever_runs_the_tests_is_confined_too(folder, place, servers):
     (place / "secret").write_text("secret")
     (place / "target").write_text("intact")
     attempts = attempts_on(folder, place, servers)
-    attempts["lift a limit"] = "import resource as r; r.setrlimit(r.RLIMIT_AS, (-1, -1))"
+    attempts["lift a limit"] = "from resource import *; setrlimit(RLIMIT_AS, (RLIM_INFINITY,) * 2)"
     graded = folder.graded(A1, folder.worked(A1).add(PROBE.format(attempts=attempts)))
     assert printed_by(graded, "worked = []") == "worked: []\n"
 
