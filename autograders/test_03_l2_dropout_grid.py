@@ -63,9 +63,8 @@ def test_best_lam_no_dropout(work: GradedWork) -> None:
 @criterion(2, "`interaction` says whether that λ differs from `best_lam`", step="interaction")
 def test_interaction(work: GradedWork) -> None:
     answer = task3.interaction(work)
-    own_lam = own(lambda work: work.one_of("best_lam", task3.lams(work).value), work)
     right = whether_they_differ(
-        (own_lam, [lam for lam, _p in best_cells(work)]),
+        (own(task3.best_lam, work), [lam for lam, _p in best_cells(work)]),
         (own(task3.best_lam_no_dropout, work), best_lams_no_dropout(work)),
     )
     advice = _("Compare the two with `!=`. On some grids they are equal, and saying so is right.")

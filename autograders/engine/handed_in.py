@@ -63,7 +63,7 @@ def choose(
     if not notebooks:
         raise problems[0] if problems else Ungradable(_("No notebook was handed in."))
 
-    stubs = {cell.source.strip() for cell in master.cells if cell.is_students}
+    stubs = master.stubs
 
     def rank(name: str) -> tuple[bool, int, bool, list[int], str]:
         sources = [cell.source.strip() for cell in notebooks[name]]

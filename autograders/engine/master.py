@@ -46,6 +46,15 @@ class Master:
         return automatic | {cell.id: cell.points for cell in self.written}
 
     @property
+    def total(self) -> float:
+        return sum(self.points.values())
+
+    @property
+    def stubs(self) -> set[str]:
+        """What an answer cell holds until the student fills it in."""
+        return {cell.source.strip() for cell in self.cells if cell.is_students}
+
+    @property
     def landmarks(self) -> frozenset[str]:
         """Texts by which a handed-in notebook shows which assignment it is."""
         return frozenset(mark for cell in self.released for mark in (cell.id, cell.source.strip()))

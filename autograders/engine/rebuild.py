@@ -63,8 +63,7 @@ class Rebuilt:
 
     def _take(self, handed: HandedCell, origin: MasterCell | None) -> None:
         if origin is None:
-            stubs = [cell.source.strip() for cell in self.master.cells if cell.is_students]
-            if handed.source.strip() not in ["", *stubs] and not handed.as_released:
+            if handed.source.strip() not in {"", *self.master.stubs} and not handed.as_released:
                 self._add(handed, handed.kind, handed.source)
         elif origin.is_students:
             self._take_answer(handed, origin)

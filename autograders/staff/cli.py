@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from datetime import timedelta
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -165,7 +166,8 @@ def feedback(assignments: Assignments = None) -> None:
 
     names = course.select(assignments)
     with _class(course) as group:
-        pages = {name: write(course, group.standings([name])) for name in names}
+        by_assignment = groupby(group.standings(names), lambda standing: standing.assignment)
+        pages = dict.fromkeys(names, 0) | {name: write(course, of) for name, of in by_assignment}
         handed_in = [assignment for _student, assignment in group.submissions]
     rows = [(name, n, max(handed_in.count(name) - n, 0)) for name, n in pages.items()]
     table(["assignment", "pages", "not graded yet"], rows)
@@ -236,7 +238,7 @@ def due(
     time = None if when.lower() == "none" else deadlines.typed_time(course, when, to_the_end=True)
     with _class(course) as group:
         deadlines.set_due(group.book, name, time)
-        deadlines.settle(course, group.book, group.submissions)
+        group.settle()
     say(f"{name} is due {shown_time(time, course.zone)}." if time else f"{name} has no due date.")
 
 
@@ -256,7 +258,7 @@ def extend(
     with _class(course) as group:
         student = group.student(student)
         time = deadlines.extend(group.book, name, student, timedelta(days=days, hours=hours))
-        deadlines.settle(course, group.book, group.submissions)
+        group.settle()
     say(f"For {student}, {name} is due {shown_time(time, course.zone)}.")
 
 
@@ -277,7 +279,7 @@ def handed_in(
         if not (submission := group.submissions.get((group.student(student), name))):
             raise Refusal(f"{student} has not handed in {name}.")
         submission.set_time(time)
-        deadlines.settle(course, group.book, group.submissions)
+        group.settle()
     say(f"{submission.student} handed in {name} at {shown_time(time, course.zone)}.")
 
 

@@ -46,10 +46,10 @@ class LatePolicy:
 
 
 def settle(
-    course: Course, book: api.Gradebook, submissions: Mapping[tuple[str, str], Submission]
+    policy: LatePolicy, book: api.Gradebook, submissions: Mapping[tuple[str, str], Submission]
 ) -> None:
     """Bring hand-in times and penalties up to date. No notebook needs to run for that."""
-    policy, handed, notebook = LatePolicy(course), api.SubmittedAssignment, api.SubmittedNotebook
+    handed, notebook = api.SubmittedAssignment, api.SubmittedNotebook
     rows = book.db.query(
         handed.id,
         handed.student_id,

@@ -47,7 +47,8 @@ def grade(group: Class, submissions: Sequence[Submission], options: Options) -> 
     todo = [
         s
         for s in submissions
-        if current.get((s.student, s.assignment)) != s.digest
+        if (s.student, s.assignment) not in current  # then its files need no reading yet
+        or current[s.student, s.assignment] != s.digest
         or not course.autograded_notebook(s.student, s.assignment).exists()
     ]
     if not todo:

@@ -18,7 +18,7 @@ def roster() -> bytes:
 
 def canvas_gradebook(sources: Mapping[str, Source]) -> bytes:
     titles = [f"{name} ({number})" for number, name in enumerate(sources, start=7001)]
-    totals = [f"{sum(source.master.points.values()):g}" for source in sources.values()]
+    totals = [f"{source.master.total:g}" for source in sources.values()]
     rows: list[list[object]] = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *titles],
         ["Points Possible", "", "", "", "", *totals],

@@ -105,13 +105,16 @@ class Class:
         )
         return iter(self.book.db.execute(query))
 
+    def settle(self) -> None:
+        settle(self.policy, self.book, self.submissions)
+
     def standings(self, assignments: Sequence[str], only: str | None = None) -> Iterator[Standing]:
-        settle(self.course, self.book, self.submissions)
+        self.settle()
         for assignment in assignments:
             rows = {row.student_id: row for row in self.stored(assignment)}
             due = self.book.find_assignment(assignment).duedate
             checks = self.course.checks_digest(assignment)
-            total = sum(self.course.master(assignment).points.values())
+            total = self.course.master(assignment).total
             marks, comments = self._marks(assignment), self._comments(assignment)
             for student in [only] if only else sorted(self.students):
                 row, submission = rows.get(student), self.submissions.get((student, assignment))

@@ -77,8 +77,12 @@ def surrounds(values: list[float], winner: float) -> bool:
     return min(values) < winner < max(values)
 
 
+def best_lam(work: Work) -> Answer[float]:
+    return work.one_of("best_lam", lams(work).value)
+
+
 def best_cell(work: Work) -> Answer[tuple[float, float]]:
-    lam = work.one_of("best_lam", lams(work).value)
+    lam = best_lam(work)
     p_drop = work.one_of("best_p", p_drops(work).value, or_percent=True)
     cells(work)
     return Answer((lam.value, p_drop.value), f"{lam.quote}, {p_drop.quote}")
