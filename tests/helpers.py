@@ -183,3 +183,11 @@ def outputs_of(graded, containing):
 def printed_by(graded, containing):
     outputs = outputs_of(graded, containing)
     return "".join(output.get("text") or output.get("evalue", "") for output in outputs)
+
+
+def full(kit, assignment, handed_in):
+    """Asserts full marks and no review, and returns the notes."""
+    result = kit.graded(assignment, handed_in).result
+    assert (result.automatic_score, result.reasons_to_review) == (AUTOMATIC[assignment], []), result
+    assert all(answer.text for answer in result.written)
+    return " ".join(result.notes)

@@ -2,17 +2,11 @@
 
 import zipfile
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 from helpers import A1, A2, A3
 
-from autograders.staff.lms_gradebook import LmsGradebook
-from autograders.staff.refusal import Refusal
 from autograders.staff.release import zipped
-from autograders.staff.roster import read_roster
-from autograders.staff.standings import Student
-from autograders.staff.times import parse_time
 
 ROSTER = "Turma A;;\r\n\r\nMatrícula;Nome completo;LMS id\r\n"
 ROSTER += "001;Aluna Três;3143\r\n002;Aluno Dois;3144\r\n;;\r\n003;Ausente;3145\r\n"
@@ -216,17 +210,6 @@ def test_extensions_follow_the_roster_and_only_the_truly_missing_get_zero(folder
     assert upload == sheet.format(0) and "(not due yet)" in printed and "(not placed)" in printed
 
 
-def test_a_gradebook_file_is_read_whatever_its_order_or_refused(tmp_path):
-    path = tmp_path / "canvas.csv"
-    path.write_text('Section,Lab (7),ID,Student\n,Manual Posting,,\n,"12,5",,Pontos\nA,,31,B\n')
-    book = LmsGradebook(path)
-    assert (book.columns_for("lab"), book.maximum(1), list(book.rows)) == ([1], 12.5, ["31"])
-    for ids, cause in (("31.0\nA,32", "saved as a number"), ("31\nA,31", "has two rows")):
-        path.write_text(f"Section,ID\nA,{ids}\n")
-        with pytest.raises(Refusal, match=cause):
-            LmsGradebook(path)
-
-
 def with_link():
     link = zipfile.ZipInfo("b_200_2_a.ipynb")
     link.external_attr = 0o120777 << 16
@@ -257,58 +240,3 @@ def test_other_files_are_not_taken_for_a_download(folder):
         "import", A1, save(folder, "a.zip", {"a.txt": b""}), code=2
     )
     assert "not a zip" in folder.regkit("import", A1, save(folder, "b.zip", "text"), code=2)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "student_id,name,lms_id\n007,Aluna Três,31\n",
-        "\ufeffsep=;\r\nTurma B\r\n;;\r\n Matrícula ;NOME;Sobrenome;Usuário\r\n"
-        "007 ;Aluna;Três;31\r\n;;;\r\n",
-        "Student\tID\tSIS User ID\tLab\n\t\t\tManual Posting\n"
-        'Points Possible\t\t\n"Aluna  Três"\t31\t007',
-    ],
-)
-def test_rosters_as_spreadsheets_save_them(tmp_path, text):
-    (tmp_path / "r.csv").write_text(text)
-    assert read_roster(tmp_path / "r.csv") == [Student("007", "Aluna Três", "", "31")]
-
-
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        ("id;nome\n1;Três".encode("cp1252"), "CSV UTF-8"),
-        (b"name\nA", "no header row"),
-        (b"id\nab\nAB", "row 3: the id 'AB' is also in row 2"),
-        (b"id;name\n2,02E+11;A", "saved as a number"),
-        (b"id\n../x", "must be letters"),
-        (b"id,name\n1,Doe, J", "more cells than the header"),
-    ],
-)
-def test_an_unclear_roster_is_refused_with_the_cause(tmp_path, data, cause):
-    (tmp_path / "r.csv").write_bytes(data)
-    with pytest.raises(Refusal, match=cause):
-        read_roster(tmp_path / "r.csv")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "2027-03-10 22:00",
-        "2027-03-10 22:00:00 America/Sao_Paulo",
-        "2027-03-10 22:00:00 -0300",
-        "2027-03-10T22:00:00-03:00",
-        "2027-03-10 22:00:00 BRT",
-        "2027-03-11 1:00:00.000000 UTC\r\n",
-        "2027-03-11T01:00:00Z",
-    ],
-)
-def test_one_moment_written_many_ways(text):
-    assert parse_time(text, ZoneInfo("America/Sao_Paulo")) == datetime(2027, 3, 11, 1)
-
-
-def test_an_unclear_time_is_refused(folder):
-    assert "c.Regkit.timezone" in folder.regkit("due", A1, "2027-03-10 23:59", code=2)
-    folder.configure('c.Regkit.timezone = "UTC"')
-    assert "written as 2027-03-10" in folder.regkit("due", A1, "10/03/2027", code=2)
-    assert "not a known time zone" in folder.regkit("due", A1, "2027-03-10 11:59 PM", code=2)

@@ -1,0 +1,97 @@
+"""Notebooks whose cells were moved, copied, edited or stripped."""
+
+import json
+
+import pytest
+from helpers import A1, A2, A3, A5, ASSIGNMENTS, full
+
+
+def test_a_cell_pasted_twice_runs_twice_in_order(kit):
+    notebook = kit.worked(A1)
+    position = notebook["cells"].index(notebook.cell("best"))
+    notebook["cells"].insert(position + 1, {**notebook.cell("best"), "source": "best_epoch -= 5"})
+    notebook.append_to("best", "best_epoch += 5")
+    assert "twice" in full(kit, A1, notebook)
+
+
+def test_given_cells_come_back_when_deleted(kit):
+    notebook = kit.worked(A1).add("early = train(epochs=1)", after="how")
+    assert full(kit, A1, notebook.delete("setup", "check-last", "check-best", "best-text")) == ""
+
+
+def test_given_cells_come_back_when_edited_and_the_edit_still_runs(kit):
+    notebook = kit.worked(A1).write("setup", "import statistics").write("check-last", "assert 0")
+    notebook.append_to("best", "best_epoch = statistics.median([best_epoch])")
+    assert "edited" in full(kit, A1, notebook)
+
+
+def test_cells_of_an_earlier_release_are_not_taken_for_edits(kit, folder):
+    folder.edit(f"source/{A3}/{A3}.ipynb", "In about two lines", "Briefly")
+    folder.edit(f"source/{A3}/{A3}.ipynb", '"id": "grid-intro"', '"id": "renamed"')
+    notebook = kit.worked(A3).write("explanation", "YOUR ANSWER HERE")
+    result = folder.graded(A3, notebook).result
+    assert (result.notes, result.doubts, result.written[0].text) == ([], [], "")
+
+
+def test_cell_types_are_restored(kit):
+    notebook = kit.worked(A5)
+    notebook.cell("report")["cell_type"], notebook.cell("choose")["cell_type"] = "code", "markdown"
+    notebook.write("choose", f"```python\n{notebook.text('choose')}\n```")
+    assert "type" in full(kit, A5, notebook)
+
+
+@pytest.mark.parametrize("keep_ids", [True, False])
+@pytest.mark.parametrize("assignment", ASSIGNMENTS)
+def test_metadata_stripped(kit, assignment, keep_ids):
+    notebook = kit.worked(assignment)
+    for cell in notebook["cells"]:
+        cell["metadata"] = {}
+        if not keep_ids:
+            del cell["id"]
+    full(kit, assignment, notebook)
+
+
+def test_cells_reordered(kit):
+    notebook = kit.worked(A2)
+    notebook["cells"].reverse()
+    assert "original order" in full(kit, A2, notebook)
+
+
+def test_a_students_own_order_is_kept_when_it_works(kit):
+    notebook = kit.worked(A1).write("best", "run = train(); best_epoch, best_val_acc = 13, 0.895")
+    notebook.write("last", "train_acc, val_acc = run.last.train_acc, run.last.val_acc")
+    moved = notebook.cell("last")
+    notebook.delete("last")["cells"].append(moved)
+    full(kit, A1, notebook)
+
+
+@pytest.mark.parametrize("place", ["report", "report-text", "in the question"])
+def test_a_written_answer_beside_its_cell(kit, place):
+    notebook, sentence = kit.worked(A5).write("report", "YOUR ANSWER HERE"), "96.4% of 500."
+    if place == "in the question":
+        notebook.append_to("report-text", sentence)
+    else:
+        notebook.add(sentence, after=place, kind="markdown")
+    full(kit, A5, notebook)
+
+
+def test_a_written_answer_far_from_its_cell_goes_to_review(kit):
+    notebook = kit.worked(A3).write("explanation", "").add("Because...", kind="markdown")
+    assert "other text" in kit.graded(A3, notebook).result.doubts[0]
+
+
+def test_a_written_answer_in_code_or_in_a_second_notebook_goes_to_review(kit):
+    in_code = kit.worked(A3).write("explanation", "").add("# Because...", after="explanation")
+    assert "other text" in kit.graded(A3, in_code).result.doubts[0]
+    files = {f"{A3}.ipynb": kit.worked(A3).write("explanation", "todo"), "v2.ipynb": kit.worked(A3)}
+    assert "Other files" in kit.graded(A3, files).result.doubts[0]
+
+
+def test_a_notebook_written_from_scratch(kit):
+    code = "from course_lib import *\n" + "\n".join(kit.course.sources[A1].solutions.values())
+    full(kit, A1, json.dumps({"cells": [{"cell_type": "code", "source": code}]}).encode())
+
+
+def test_answers_that_cannot_be_found_go_to_review(kit):
+    result = kit.graded(A1, kit.worked(A1).delete("last", "best")).result
+    assert result.automatic_score == 0 and result.doubts
