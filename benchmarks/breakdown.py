@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
-from autograders.engine import checker, confined_kernel, job, store, workshop
-from autograders.staff.course import Course
-from autograders.staff.submissions import find_submissions
+from autograders.engine import job, worker
+from autograders.engine.execution import confined_kernel, store
+from autograders.engine.scoring import checker
+from autograders.staff.course.folder import Course
+from autograders.staff.gradebook.submissions import find_submissions
 
 PARTS = {
     "training, each distinct run once": (store, "fit"),
@@ -44,5 +46,5 @@ def breakdown(course: Course) -> Counter[str]:
             job.grade(course.job(submission.assignment, submission.files(), course.site(True)))
     finally:
         mock.patch.stopall()
-        workshop.close()
+        worker.close()
     return seconds

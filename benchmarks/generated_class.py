@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 
-from autograders.staff.course import Course
+from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole
 from course_lib import Settings, lab
 from course_lib.forms.task4 import TECHNIQUES

@@ -5,7 +5,7 @@ import pytest
 from helpers import Folder
 from hypothesis import HealthCheck, settings
 
-from autograders.engine import workshop
+from autograders.engine import worker
 from course_lib import lab, language
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the programs that tests start, side by side
@@ -32,7 +32,7 @@ def cache(tmp_path_factory) -> Path:
 def kit(tmp_path_factory, cache):
     """An untouched course, for tests that only run the engine."""
     yield Folder(tmp_path_factory.mktemp("kit") / "course", cache)
-    workshop.close()
+    worker.close()
 
 
 @pytest.fixture

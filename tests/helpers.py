@@ -16,8 +16,8 @@ from nbgrader.api import Gradebook
 
 from autograders.engine.job import grade
 from autograders.staff import cli
-from autograders.staff.course import Course
-from autograders.staff.new_course import init
+from autograders.staff.authoring.new_course import init
+from autograders.staff.course.folder import Course
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

@@ -7,7 +7,7 @@ from pathlib import Path
 from babel.messages.extract import extract_from_file
 
 ROOT = Path(__file__).parents[1]
-LOCALE = ROOT / "autograders/staff/locale/pt_BR"
+LOCALE = ROOT / "autograders/staff/course/locale/pt_BR"
 MESSAGE_POSITION = {"_": 0, "criterion": 1}
 
 
@@ -36,7 +36,7 @@ def by_catalogue():
     """A message belongs to the first catalogue that needs it."""
     needs = {
         LOCALE / "course_lib.po": in_code("course_lib/**/*.py"),
-        LOCALE / "kit.po": in_code("autograders/*/*.py", "autograders/staff/templates/*"),
+        LOCALE / "kit.po": in_code("autograders/*/**/*.py", "autograders/staff/pages/templates/*"),
         ROOT / "source/pt_BR.po": [*in_notebooks(), *in_code("autograders/*.py")],
     }
     seen, result = set(), {}

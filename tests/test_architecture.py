@@ -15,8 +15,8 @@ MAY_IMPORT = {
     "autograders/checks/*.py": {"course_lib"},
     "autograders/test_*.py": {"course_lib", "reference_solution", "autograders.checks"},
     "autograders/shared_checks.py": {"course_lib", "reference_solution", "autograders.checks"},
-    "autograders/engine/*.py": {"course_lib", "autograders.checks", "autograders.sandbox"},
-    "autograders/staff/*.py": {
+    "autograders/engine/**/*.py": {"course_lib", "autograders.checks", "autograders.sandbox"},
+    "autograders/staff/**/*.py": {
         "course_lib",
         *(f"autograders.{p}" for p in ("checks", "sandbox", "engine")),
     },
@@ -51,7 +51,7 @@ def test_students_need_only_the_scientific_libraries():
 
 
 def test_the_engine_knows_no_task_by_name():
-    for path in [*ROOT.glob("autograders/engine/*.py"), *ROOT.glob("autograders/sandbox/*.py")]:
+    for path in [*ROOT.glob("autograders/engine/**/*.py"), *ROOT.glob("autograders/sandbox/*.py")]:
         assert not re.search("|".join([*ASSIGNMENTS, r"task\d", "best_lam"]), path.read_text()), (
             path
         )

@@ -14,7 +14,8 @@ import pytest
 from helpers import A1, BIN, ROOT, Folder, printed_by, read_grades, run
 
 from autograders.sandbox.readable import readable_paths
-from autograders.staff import grading, release
+from autograders.staff.authoring import release
+from autograders.staff.gradebook import grading
 
 NOBODY = 65534
 PROBE = """

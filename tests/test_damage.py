@@ -13,13 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograders.checks import GradedWork
-from autograders.engine import messages
-from autograders.engine.checker import session_for
-from autograders.engine.handed_in import Ungradable, choose
+from autograders.engine.execution import messages
+from autograders.engine.execution.store import RunStore
 from autograders.engine.job import _ungraded
-from autograders.engine.rebuild import Rebuilt
+from autograders.engine.notebook.reading import Ungradable, choose
+from autograders.engine.notebook.repair import Rebuilt
 from autograders.engine.result import Result
-from autograders.engine.store import RunStore
+from autograders.engine.scoring.checker import session_for
 from course_lib import lab
 from course_lib.settings import stopped
 

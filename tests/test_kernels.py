@@ -6,8 +6,8 @@ import time
 import pytest
 from helpers import A1, A5
 
-from autograders.engine import store
-from autograders.engine.store import RunStore, StillTraining
+from autograders.engine.execution import store
+from autograders.engine.execution.store import RunStore, StillTraining
 from course_lib import Settings
 
 OUTPUTS = """

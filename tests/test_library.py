@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import ROOT
 
-from autograders.engine.store import RunStore
+from autograders.engine.execution.store import RunStore
 from course_lib import MLP, Settings, lab, load_data, measure_test, progress, train, wilson_interval
 from course_lib.augmentation import augment
 from course_lib.data import Examples

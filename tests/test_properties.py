@@ -11,8 +11,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from autograders.checks import GradedWork
-from autograders.engine.checker import session_for
-from autograders.engine.store import RunStore
+from autograders.engine.execution.store import RunStore
+from autograders.engine.scoring.checker import session_for
 from course_lib import Settings, lab
 from course_lib.forms.figures import Figure
 

@@ -13,7 +13,7 @@ import nbformat
 import pytest
 from helpers import A1, A2, A3, A5, ASSIGNMENTS, AUTOMATIC, ROOT, Folder, read_grades, run
 
-from autograders.staff.course import Course
+from autograders.staff.course.folder import Course
 
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS)

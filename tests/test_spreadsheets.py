@@ -2,10 +2,10 @@
 
 import pytest
 
-from autograders.staff.lms_gradebook import LmsGradebook
+from autograders.staff.gradebook.standings import Student
+from autograders.staff.lms.gradebook_file import LmsGradebook
+from autograders.staff.lms.roster import read_roster
 from autograders.staff.refusal import Refusal
-from autograders.staff.roster import read_roster
-from autograders.staff.standings import Student
 
 
 def test_a_gradebook_file_is_read_whatever_its_order_or_refused(tmp_path):

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from autograders.checks import GradedWork, _
+from autograders.engine.execution.runner import Execution, Record
+from autograders.engine.notebook.autograded import autograded
+from autograders.engine.notebook.reading import Choice, Ungradable, choose
+from autograders.engine.notebook.repair import Cell, Rebuilt
+from autograders.engine.scoring.checker import session_for
 from autograders.sandbox.agent import Briefing, Messages
 from course_lib import lab, language
 
-from . import workshop
-from .autograded import autograded
-from .checker import session_for
+from . import worker
+from .assignment import Master
 from .content import Content
-from .execution import Execution, Record
-from .handed_in import Choice, Ungradable, choose
 from .limits import Limits
-from .master import Master
-from .rebuild import Cell, Rebuilt
 from .result import Graded, Result, Verdict, Written
 
 _one_at_a_time = threading.Lock()  # the language, the reference's lab and the nursery are shared
@@ -33,7 +33,7 @@ class Job:
     limits: Limits
     translations: Mapping[str, str]
     student_translations: Mapping[str, str]  # the part that student code may see
-    site: workshop.Site
+    site: worker.Site
 
 
 def grade(job: Job) -> Graded:
@@ -48,7 +48,7 @@ def grade(job: Job) -> Graded:
         except Ungradable as problem:
             return _ungraded(job, rebuilt, Result(failure=str(problem)))
         except Exception as error:
-            workshop.close()
+            worker.close()
             return _ungraded(job, rebuilt, Result(doubts=[f"The grader itself failed: {error!r}"]))
 
 
@@ -62,10 +62,8 @@ def run_notebook(job: Job, rebuilt: Rebuilt, cells: list[Cell]) -> tuple[Record,
         answer_items=job.limits.answer_items,
         printed_per_cell=job.limits.printed_per_cell,
     )
-    store = workshop.store(job.site)
-    execution = Execution(
-        lambda: workshop.kernel(job.site, job.limits, briefing), store, job.limits
-    )
+    store = worker.store(job.site)
+    execution = Execution(lambda: worker.kernel(job.site, job.limits, briefing), store, job.limits)
     code = {position: cell.source for position, cell in enumerate(cells) if cell.kind == "code"}
     record = execution.run({position: text for position, text in code.items() if text.strip()})
     if cells[: len(opening := _opening(rebuilt))] == opening:

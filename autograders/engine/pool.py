@@ -11,7 +11,7 @@ from typing import TypeVar
 import loky
 import psutil
 
-from . import workshop
+from . import worker
 from .job import Job, grade
 from .result import Graded
 
@@ -39,7 +39,7 @@ class Pool:
 
 
 @contextmanager
-def local_pool(workers: int, site: workshop.Site) -> Iterator[Pool]:
+def local_pool(workers: int, site: worker.Site) -> Iterator[Pool]:
     executor = loky.ProcessPoolExecutor(
         workers, initializer=_start_worker, initargs=(site, os.getpid()), env=ONE_THREAD
     )
@@ -60,12 +60,12 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         yield Pool(client.get_executor(pure=False), max(sum(client.nthreads().values()), 4))
 
 
-def _start_worker(site: workshop.Site, parent: int) -> None:
+def _start_worker(site: worker.Site, parent: int) -> None:
     if hasattr(os, "setsid"):
         os.setsid()  # Ctrl-C is the parent's to handle
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     if site.confined:
-        workshop.nursery(site)
+        worker.nursery(site)
 
 
 def _exit_with(parent: int) -> None:

@@ -16,8 +16,8 @@ from .refusal import Refusal
 from .terminal import say, summarise, table
 
 if TYPE_CHECKING:
-    from .course import Course
-    from .standings import Class
+    from autograders.staff.course.folder import Course
+    from autograders.staff.gradebook.standings import Class
 
 SOME_FAILED, REFUSED = 1, 2
 
@@ -46,18 +46,18 @@ def main() -> None:
 
 
 def _course() -> "Course":
-    from .settings import require_course_folder
+    from autograders.staff.course.settings import require_course_folder
 
     require_course_folder(Path.cwd())  # before the slow imports
-    from .course import Course
+    from autograders.staff.course.folder import Course
 
     return Course.at(Path.cwd())
 
 
 @contextmanager
 def _class(course: "Course") -> Iterator["Class"]:
-    from .gradebook import opened
-    from .standings import Class
+    from autograders.staff.gradebook.database import opened
+    from autograders.staff.gradebook.standings import Class
 
     with opened(course) as book:
         yield Class(course, book)
@@ -70,7 +70,7 @@ def init(
     timezone: Annotated[str, Option(help="For due dates, such as America/Sao_Paulo.")] = "",
 ) -> None:
     """Make a course folder, with its own copy of the assignments."""
-    from . import new_course
+    from .authoring import new_course
 
     new_course.init(folder, language, timezone)
     say(f"Made {folder}. It holds the solutions, so keep it private. Next, in it: regkit release")
@@ -80,7 +80,7 @@ def init(
 def release(assignments: Assignments = None) -> None:
     """Check the assignments, and build the zips to hand out."""
     course = _course()
-    from .release import release, zip_path
+    from autograders.staff.authoring.release import release, zip_path
 
     rows = [
         (
@@ -103,7 +103,7 @@ def import_(
 ) -> None:
     """Take in an LMS download."""
     course = _course()
-    from .importing import import_download
+    from autograders.staff.lms.importing import import_download
 
     done = import_download(course, course.select([assignment])[0], download, roster, replace)
     for who in (who for who, outcome in done.outcomes.items() if outcome == "older"):
@@ -140,8 +140,10 @@ def grade(
 ) -> None:
     """Grade what is new or changed."""
     course = _course()
-    from . import grading, settings
-    from .standings import STATUSES
+    from autograders.staff.gradebook.standings import STATUSES
+
+    from .course import settings
+    from .gradebook import grading
 
     names = course.select(assignments)
     if timeout is not None:
@@ -162,7 +164,7 @@ def grade(
 def feedback(assignments: Assignments = None) -> None:
     """Write one HTML page per graded submission."""
     course = _course()
-    from .feedback import write
+    from autograders.staff.pages.feedback import write
 
     names = course.select(assignments)
     with _class(course) as group:
@@ -178,7 +180,7 @@ def feedback(assignments: Assignments = None) -> None:
 def report(output: Annotated[Path, Option("--output", "-o")] = Path("report.html")) -> None:
     """One page: who needs a person, and what to teach again."""
     course = _course()
-    from .report import write
+    from autograders.staff.pages.report import write
 
     with _class(course) as group:
         waiting = write(course, group.standings(course.select(None)), output)
@@ -199,12 +201,13 @@ def export(
 ) -> None:
     """Write the grades as CSV, or into an LMS's gradebook file."""
     course = _course()
-    from .export import write_csv
+    from autograders.staff.gradebook.standings import STATUSES
+    from autograders.staff.lms.export import write_csv
+    from autograders.staff.lms.grade_upload import Filling
+    from autograders.staff.lms.gradebook_file import LmsGradebook
+    from autograders.staff.lms.importing import unplaced_entries
+
     from .files import write_whole
-    from .filling import Filling
-    from .importing import unplaced_entries
-    from .lms_gradebook import LmsGradebook
-    from .standings import STATUSES
 
     names = course.select(assignments)
     if not fill and (column or missing_as_zero):
@@ -231,7 +234,7 @@ def due(
 ) -> None:
     """Set or move a due date. Penalties follow, with no regrading."""
     course = _course()
-    from . import deadlines
+    from .gradebook import deadlines
     from .times import shown_time
 
     [name] = course.select([assignment])
@@ -251,7 +254,7 @@ def extend(
 ) -> None:
     """Give one student more time, in place of any earlier extension."""
     course = _course()
-    from . import deadlines
+    from .gradebook import deadlines
     from .times import shown_time
 
     [name] = course.select([assignment])
@@ -270,7 +273,7 @@ def handed_in(
 ) -> None:
     """Record a hand-in time that the LMS download did not give."""
     course = _course()
-    from . import deadlines
+    from .gradebook import deadlines
     from .times import shown_time
 
     [name] = course.select([assignment])
@@ -288,6 +291,6 @@ def demo(
     folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo"), language: Language = "en"
 ) -> None:
     """Run all of the above on a generated class, in its own folder."""
-    from .demo import demo
+    from autograders.staff.demo.week import demo
 
     demo(folder, language)

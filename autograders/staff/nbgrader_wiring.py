@@ -17,11 +17,15 @@ from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback,
 from nbgrader.plugins import ExportPlugin
 from traitlets.config import Config
 
-from . import export, feedback, gradebook, grading, release
-from .course import Course
-from .deadlines import DailyPenalty
+from autograders.staff.course.folder import Course
+from autograders.staff.gradebook.deadlines import DailyPenalty
+from autograders.staff.gradebook.standings import Class
+
+from .authoring import release
+from .gradebook import database, grading
+from .lms import export
+from .pages import feedback
 from .refusal import Refusal
-from .standings import Class
 
 
 def wire(config: Config) -> None:
@@ -30,7 +34,7 @@ def wire(config: Config) -> None:
         config.AssignLatePenalties.plugin_class = DailyPenalty
     config.ExportApp.plugin_class = Export
     config.HTMLExporter.preprocessors = [EscapeNames]
-    gradebook.put_alembic_on_path()
+    database.put_alembic_on_path()
     _take_over(GenerateAssignment, _generate_assignment)
     _take_over(Autograde, _autograde)
     _take_over(GenerateFeedback, _generate_feedback)
@@ -61,7 +65,7 @@ def _generate_assignment(converter: Any, course: Course, assignments: list[str])
 
 
 def _autograde(converter: Any, course: Course, assignments: list[str]) -> None:
-    with gradebook.opened(course) as book:
+    with database.opened(course) as book:
         group = Class(course, book)
         chosen = {
             key: submission
@@ -83,7 +87,7 @@ def _autograde(converter: Any, course: Course, assignments: list[str]) -> None:
 
 
 def _generate_feedback(converter: Any, course: Course, assignments: list[str]) -> None:
-    with gradebook.opened(course) as book:
+    with database.opened(course) as book:
         standings = Class(course, book).standings(assignments)
         pages = feedback.write(
             course, (s for s in standings if _is_chosen(converter, s.student.id))
@@ -103,7 +107,7 @@ class Export(ExportPlugin):
     def export(self, _gradebook: Any) -> None:
         try:
             course = Course(self.config)
-            with gradebook.opened(course) as book:
+            with database.opened(course) as book:
                 standings = Class(course, book).standings(course.select(self.assignment))
                 students = [str(student) for student in self.student]
                 chosen = (s for s in standings if not students or s.student.id in students)

@@ -7,13 +7,13 @@ from typing import Any
 import pytest
 
 from autograders.checks import GradedWork, Problem
-from autograders.engine import workshop
-from autograders.engine.handed_in import Ungradable, choose
+from autograders.engine import worker
+from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.engine.job import run_notebook
-from autograders.engine.kernels import confinement_obstacle
-from autograders.engine.rebuild import Rebuilt
+from autograders.engine.notebook.reading import Ungradable, choose
+from autograders.engine.notebook.repair import Rebuilt
+from autograders.staff.course.folder import Course
 
-from .course import Course
 from .refusal import Refusal
 
 
@@ -41,7 +41,7 @@ def work(request: pytest.FixtureRequest) -> Iterator[GradedWork]:
     try:
         yield run_notebook(job, rebuilt, rebuilt.cells)[1]
     finally:
-        workshop.close()
+        worker.close()
 
 
 @pytest.hookimpl(wrapper=True)

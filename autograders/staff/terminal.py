@@ -9,7 +9,7 @@ from rich.progress import track
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from .standings import Standing
+    from autograders.staff.gradebook.standings import Standing
 
 Item = TypeVar("Item")
 

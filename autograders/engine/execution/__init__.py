@@ -1,0 +1,1 @@
+"""Running a notebook in a kernel, and keeping the record of what it did."""

@@ -1,0 +1,1 @@
+"""Reading a handed-in notebook, repairing it, and writing the graded copy."""

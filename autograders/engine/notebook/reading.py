@@ -1,0 +1,190 @@
+"""Finds the notebook among a submission's files, and reads its cells whatever saved them."""
+
+import hashlib
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from autograders.engine.assignment import Master
+from autograders.engine.limits import MB, Limits
+from course_lib.language import _
+
+MOST_CANDIDATES = 50
+
+
+class Ungradable(Exception):
+    """One sentence, for the student, on why nothing could be graded."""
+
+
+@dataclass(frozen=True)
+class HandedCell:
+    kind: str
+    source: str
+    labels: tuple[str, ...] = ()  # its nbgrader id and its Jupyter id, where they survive
+    as_released: bool = False  # it matches its own checksum, perhaps of an earlier release
+    ran_cleanly: bool = False  # on the student's computer
+    images: Mapping[str, str] = field(default_factory=dict)  # attachments, as data URLs
+
+
+@dataclass(frozen=True)
+class Choice:
+    cells: list[HandedCell]
+    note: str | None  # which file was taken, unless that is obvious
+    had_rivals: bool  # other notebooks with different work in them
+    had_rejects: bool  # other files that could not be graded
+
+
+def may_hold_notebook(name: str) -> bool:
+    path = PurePosixPath(name.lower())
+    clutter = path.name.startswith("._") or {".ipynb_checkpoints", "__macosx"} & set(path.parts)
+    return not clutter and (".ipynb" in path.name or path.suffix in (".zip", ".json"))
+
+
+def choose(
+    files: Mapping[str, bytes | Ungradable],
+    master: Master,
+    landmarks: Mapping[str, frozenset[str]],
+    limits: Limits,
+) -> Choice:
+    """Of this assignment's notebooks, take the one with the most steps worked on."""
+    expected = f"{master.name}.ipynb"
+    notebooks, problems = {}, []
+    for name, data in sorted(_unzipped(files, limits), key=lambda file: file[0] != expected):
+        try:
+            notebooks[name] = _belonging(name, read_cells(name, data, limits), master, landmarks)
+        except Ungradable as problem:
+            problems.append(problem)
+    if not notebooks:
+        raise problems[0] if problems else Ungradable(_("No notebook was handed in."))
+
+    stubs = master.stubs
+
+    def rank(name: str) -> tuple[bool, int, bool, list[int], str]:
+        sources = [cell.source.strip() for cell in notebooks[name]]
+        recognised = _overlap(notebooks[name], master.landmarks) > 0
+        copy_number = [int(n[:9]) for n in re.findall(r"[0-9]+", PurePosixPath(name).name)]
+        blanks = sum(source in stubs for source in sources)
+        return recognised, -blanks, name == expected, copy_number, name
+
+    def work_in(name: str) -> frozenset[str]:
+        return frozenset(cell.source.strip() for cell in notebooks[name]) - master.landmarks - {""}
+
+    chosen = max(notebooks, key=rank)
+    rivals = any(work_in(name) - work_in(chosen) for name in notebooks)
+    note = None
+    if others := [name for name in notebooks if name != chosen]:
+        listed = ", ".join(f"`{name}`" for name in others)
+        note = _("Graded `{name}`, and not {others}.", name=chosen, others=listed)
+    elif chosen != expected:
+        note = _("Graded `{name}`.", name=chosen)
+    if problems:
+        note = " ".join([note or _("Graded `{name}`.", name=chosen), *map(str, problems[:3])])
+    return Choice(notebooks[chosen], note, had_rivals=rivals, had_rejects=bool(problems))
+
+
+def read_cells(name: str, data: bytes | Ungradable, limits: Limits) -> list[HandedCell]:
+    if isinstance(data, Ungradable):
+        raise data
+    if not data.strip():
+        raise Ungradable(_("`{name}` is empty.", name=name))
+    try:
+        notebook = json.loads(data)
+    except (ValueError, RecursionError):
+        message = _("`{name}` is cut short or is not a notebook: it is not valid JSON.", name=name)
+        raise Ungradable(message) from None
+    cells = _part(notebook, "cells", list)
+    if not cells:
+        raise Ungradable(_("`{name}` is not a Jupyter notebook with cells in it.", name=name))
+    if len(cells) > limits.cells:
+        message = _("`{name}` is past the limit of {n} cells.", name=name, n=limits.cells)
+        raise Ungradable(message)
+    return [_read_cell(cell) for cell in cells]
+
+
+def too_large(name: str, limits: Limits) -> Ungradable:
+    return Ungradable(_("`{name}` is past the limit of {n:g} MB.", name=name, n=limits.file_mb))
+
+
+def _read_cell(cell: Any) -> HandedCell:
+    metadata = _part(cell, "metadata", dict)
+    marks = _part(metadata, "nbgrader", dict)
+    kind, source = _part(cell, "cell_type", str), _text(cell, "source")
+    grade_id = _text(marks, "grade_id")
+    flags = "".join(str(marks.get(flag) is True) for flag in ("grade", "solution", "locked"))
+    points = "0.0" if marks.get("grade") else ""  # only self-checks are both locked and graded
+    checksum = hashlib.md5(f"{source}{kind}{flags}{grade_id}{points}".encode()).hexdigest()
+    outputs = {_part(output, "output_type", str) for output in _part(cell, "outputs", list)}
+    images = {
+        name: f"data:{kind};base64,{''.join(_text(bundle, kind).split())}"
+        for name, bundle in _part(cell, "attachments", dict).items()
+        for kind in ("image/png", "image/jpeg")
+        if _text(bundle, kind)
+    }
+    return HandedCell(
+        kind=kind or "code",
+        source=source,
+        labels=(grade_id, _part(cell, "id", str), _part(metadata, "id", str)),
+        as_released=marks.get("locked") is True and marks.get("checksum") == checksum,
+        ran_cleanly=bool(_part(cell, "execution_count", int) or outputs) and "error" not in outputs,
+        images=images,
+    )
+
+
+def _part(parent: Any, key: str, kind: type) -> Any:
+    """`parent[key]` if it is there and of that kind; otherwise that kind's empty value."""
+    value = parent.get(key) if isinstance(parent, dict) else None
+    return value if isinstance(value, kind) else kind()
+
+
+def _text(parent: Any, key: str) -> str:
+    lines = [line for line in _part(parent, key, list) if isinstance(line, str)]
+    text = _part(parent, key, str) or "".join(lines)
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+
+
+def _overlap(cells: list[HandedCell], landmarks: frozenset[str]) -> int:
+    return len(landmarks & {mark for cell in cells for mark in (*cell.labels, cell.source.strip())})
+
+
+def _belonging(
+    name: str, cells: list[HandedCell], master: Master, landmarks: Mapping[str, frozenset[str]]
+) -> list[HandedCell]:
+    ours = _overlap(cells, master.landmarks)
+    for other, marks in sorted(landmarks.items(), key=lambda item: -_overlap(cells, item[1])):
+        if _overlap(cells, marks) > max(ours, len(marks) // 5):
+            message = _(
+                "`{name}` is the notebook of {other}, not of {assignment}.",
+                name=name,
+                other=other,
+                assignment=master.name,
+            )
+            raise Ungradable(message)
+    return cells
+
+
+def _unzipped(
+    files: Mapping[str, bytes | Ungradable], limits: Limits
+) -> Iterator[tuple[str, bytes | Ungradable]]:
+    """The files, with each zip replaced by the notebooks inside it."""
+    for name, data in files.items():
+        if isinstance(data, Ungradable) or not name.lower().endswith(".zip"):
+            yield name, data
+            continue
+        room = int(limits.file_mb * MB)
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                inside = [n for n in archive.namelist() if may_hold_notebook(n) and ".ipynb" in n]
+                for member in inside[:MOST_CANDIDATES]:
+                    with archive.open(member) as file:
+                        content = file.read(room + 1)
+                    if (room := room - len(content)) < 0:
+                        yield name, too_large(name, limits)
+                        break
+                    yield f"{name}/{member}", content
+        except Exception:  # zipfile has a different error for each kind of damage
+            yield name, Ungradable(_("`{name}` is a zip that cannot be opened.", name=name))

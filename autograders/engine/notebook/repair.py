@@ -1,0 +1,148 @@
+"""Puts a handed-in notebook back together: the student's cells, and the instructor's as set."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from autograders.engine.assignment import Master, MasterCell
+from course_lib.language import _
+
+from .reading import HandedCell
+
+FENCE = re.compile(r"^```\w*[ \t]*$\n?", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Cell:
+    kind: str
+    source: str
+    origin: MasterCell | None = None  # None for a cell that the student added
+    ran_cleanly: bool = False
+    images: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_students(self) -> bool:
+        return self.origin is None or self.origin.is_students
+
+
+class Rebuilt:
+    """The cells in the student's order, with notes on what had to be mended."""
+
+    def __init__(self, handed: list[HandedCell], master: Master) -> None:
+        self.master = master
+        self.cells: list[Cell] = []
+        self.notes: list[str] = []
+        self.unfound: list[MasterCell] = []  # answer cells that could not be identified
+        self.code_beside_blank = False
+        self.placed: dict[str, Cell] = {}
+        by_label = {cell.id: cell for cell in master.released}
+        by_source = {c.source.strip(): c for c in master.released if not c.is_students}
+        for cell in handed:
+            labelled = (by_label[label] for label in cell.labels if label in by_label)
+            self._take(cell, next(labelled, None) or by_source.get(cell.source.strip()))
+        self._restore_missing()
+        for origin in master.written:
+            self._gather(self.placed[origin.id])
+        self.notes = list(dict.fromkeys(self.notes))
+
+    @property
+    def written(self) -> dict[str, str]:
+        return {origin.id: self.placed[origin.id].source for origin in self.master.written}
+
+    @property
+    def has_stray_text(self) -> bool:
+        """Whether a written answer may be in other Markdown, or in code beside its own cell."""
+        return self.code_beside_blank or any(not c.origin and c.kind != "code" for c in self.cells)
+
+    def in_master_order(self) -> list[Cell]:
+        """Each added cell goes along with the instructor's cell that it followed."""
+        rank, ranks = -1, {}
+        for cell in self.cells:
+            rank = ranks[cell] = self.master.cells.index(cell.origin) if cell.origin else rank
+        return sorted(self.cells, key=ranks.__getitem__)
+
+    def _take(self, handed: HandedCell, origin: MasterCell | None) -> None:
+        if origin is None:
+            if handed.source.strip() not in {"", *self.master.stubs} and not handed.as_released:
+                self._add(handed, handed.kind, handed.source)
+        elif origin.is_students:
+            self._take_answer(handed, origin)
+        else:
+            self._take_given(handed, origin)
+
+    def _take_answer(self, handed: HandedCell, origin: MasterCell) -> None:
+        source = handed.source
+        if origin.id in self.placed:
+            self.notes.append(_("An answer cell appears twice; both copies were kept, in order."))
+            if source.strip():  # a copy is often reused as a cell of another type
+                self._add(handed, handed.kind, source)
+            return
+        if handed.kind != origin.kind:
+            self.notes.append(_("An answer cell's type had been changed, and was restored."))
+            source = FENCE.sub("", source) if origin.kind == "code" else source
+        self._add(handed, origin.kind, source, origin)
+
+    def _take_given(self, handed: HandedCell, origin: MasterCell) -> None:
+        """The instructor's cell comes back, and whatever the student put in it stays beside it."""
+        edited = not handed.as_released and handed.source.strip() not in ("", origin.source.strip())
+        if edited:
+            self.notes.append(_("A given cell had been edited; the original was put back."))
+        if edited and handed.kind == "code":
+            self._add(handed, "code", handed.source)
+        if origin.id not in self.placed:
+            self._add(HandedCell(origin.kind, ""), origin.kind, origin.source, origin)
+        if edited and handed.kind != "code":
+            given = set(origin.source.splitlines())
+            added = "\n".join(line for line in handed.source.splitlines() if line not in given)
+            if added.strip():
+                self._add(handed, "markdown", added)
+
+    def _add(
+        self, handed: HandedCell, kind: str, source: str, origin: MasterCell | None = None
+    ) -> None:
+        self.cells.append(Cell(kind, source, origin, handed.ran_cleanly, handed.images))
+        if origin:
+            self.placed[origin.id] = self.cells[-1]
+
+    def _restore_missing(self) -> None:
+        position, in_preamble = 0, True
+        for origin in self.master.released:
+            in_preamble = in_preamble and not origin.is_students
+            if origin.id not in self.placed:
+                # The imports go before the student's own cells; anything later, after them.
+                end = position if in_preamble else self._end_of_own_cells(position)
+                own_code = [cell for cell in self.cells[position:end] if cell.kind == "code"]
+                if origin.is_students:
+                    self.unfound.append(origin)
+                if origin.is_students and origin.kind == "code" and own_code:
+                    cell = own_code[0]
+                    cell.origin = origin
+                else:
+                    cell = Cell(origin.kind, "" if origin.is_students else origin.source, origin)
+                    self.cells.insert(end, cell)
+                self.placed[origin.id] = cell
+            position = self.cells.index(self.placed[origin.id]) + 1
+        if self.unfound:
+            self.notes.append(_("Some answer cells had lost their labels or been deleted."))
+
+    def _end_of_own_cells(self, position: int) -> int:
+        later = range(position, len(self.cells))
+        return next((i for i in later if self.cells[i].origin), len(self.cells))
+
+    def _gather(self, answer: Cell) -> None:
+        """A written answer takes in the student's Markdown cells on either side of it."""
+        assert answer.origin
+        start = position = self.cells.index(answer)
+        while start and (
+            (before := self.cells[start - 1].origin) is None or before.role == "rules"
+        ):
+            start -= 1
+        nearby = self.cells[start : self._end_of_own_cells(position + 1)]
+        parts = [c for c in nearby if c is answer or (not c.origin and c.kind != "code")]
+        if answer.kind == "code":
+            parts = [answer]
+        texts = (part.source.replace(answer.origin.source, "").strip() for part in parts)
+        answer.source = "\n\n".join(dict.fromkeys(filter(None, texts)))
+        self.code_beside_blank |= not answer.source and any(not c.origin for c in nearby)
+        answer.images = {name: url for part in parts for name, url in part.images.items()}
+        self.cells = [cell for cell in self.cells if cell is answer or cell not in parts]

@@ -1,0 +1,1 @@
+"""What instructors do: start a course, release it, and upgrade it."""

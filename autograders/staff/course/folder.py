@@ -1,0 +1,139 @@
+"""A course folder: its settings, its assignments, and the jobs that grade them."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
+
+import course_lib
+from autograders import checks, engine, sandbox
+from autograders.checks.criteria import criteria_of
+from autograders.engine.assignment import Master
+from autograders.engine.content import Content
+from autograders.engine.job import Job
+from autograders.engine.notebook.reading import Ungradable
+from autograders.engine.worker import Site
+from autograders.sandbox.agent import Messages
+from autograders.staff.files import digest
+from autograders.staff.refusal import Refusal
+from course_lib import language
+
+from . import catalogues, settings
+from .source import Source, read_source
+
+
+class Course:
+    def __init__(self, config: Config, folders: CourseDirectory | None = None) -> None:
+        self.config = config
+        self.folders = folders or CourseDirectory(config=config)
+        self.root = Path(self.folders.root)
+        self.settings = settings.course_settings(dict(config.Regkit))
+        self.limits = settings.limits(dict(config.Limits))
+        self.zone = ZoneInfo(self.settings.timezone or "UTC")
+        self.locale = catalogues.locale_of(self.settings.language)
+        self.source_folder = self.root / self.folders.source_directory
+        self.translations = catalogues.all_messages(self.locale, self.source_folder)
+        self.student_translations = catalogues.student_messages(self.locale)
+        language.catalogue = Messages(self.translations)
+
+    @classmethod
+    def at(cls, folder: Path) -> "Course":
+        return cls(settings.load_config(folder.resolve()))
+
+    def path(self, step: str, student: str, assignment: str) -> Path:
+        """`step` is one of nbgrader's folders: submitted, autograded, feedback or release."""
+        name = getattr(self.folders, f"{step}_directory")
+        return Path(self.folders.format_path(name, student, assignment))
+
+    def autograded_notebook(self, student: str, assignment: str) -> Path:
+        return self.path("autograded", student, assignment) / f"{assignment}.ipynb"
+
+    def feedback_page(self, student: str, assignment: str) -> Path:
+        return self.path("feedback", student, assignment) / f"{assignment}.html"
+
+    def attempts(self, student: str, assignment: str) -> Path:
+        return self.root / "attempts" / student / assignment
+
+    @cached_property
+    def content(self) -> Content:
+        return Content.of(self.root)
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        folders = sorted(path.parent for path in self.source_folder.glob("[!.]*/*.ipynb"))
+        if not folders:
+            raise Refusal(f"{self.source_folder} holds no assignment.")
+        return {folder.name: self._read(folder) for folder in dict.fromkeys(folders)}
+
+    def master(self, assignment: str) -> Master:
+        return self.sources[assignment].master
+
+    def select(self, names: Sequence[str] | None) -> list[str]:
+        """The assignments named, or all of them."""
+        chosen = [Path(name).name.removesuffix(".ipynb") for name in names or self.sources]
+        for name in chosen:
+            if name not in self.sources:
+                close = difflib.get_close_matches(name, self.sources, n=1)
+                hint = f"did you mean {close[0]}?" if close else f"try {', '.join(self.sources)}."
+                raise Refusal(f"There is no assignment {name!r}; {hint}")
+        return list(dict.fromkeys(chosen))
+
+    def site(self, confined: bool, remote: bool = False) -> Site:
+        database = self.folders.db_url.partition("sqlite:///")[2]
+        steps = ("source", "submitted", "autograded", "feedback")
+        private = [self.root / getattr(self.folders, f"{step}_directory") for step in steps]
+        private += [self.root, self.root / database, self.root / "autograders"]
+        cache = None if remote else self.root / self.settings.cache_folder
+        return Site(confined, tuple(private), cache, self.settings.run_store_mb)
+
+    def job(self, assignment: str, files: Mapping[str, bytes | Ungradable], site: Site) -> Job:
+        return Job(
+            files=files,
+            master=self.master(assignment),
+            landmarks=self._landmarks,
+            content=self.content,
+            limits=self.limits,
+            translations=self.translations,
+            student_translations=self.student_translations,
+            site=site,
+        )
+
+    def checks_digest(self, assignment: str) -> str:
+        """Changes with the course's own rules for this assignment."""
+        own = self.content.files[f"autograders/test_{assignment}.py"]
+        used = [
+            source
+            for name, source in self.content.files.items()
+            if not name.startswith("autograders/test_") or Path(name).stem.encode() in own
+        ]
+        return digest(own, *used, self.master(assignment).points)
+
+    def setting_digest(self, assignment: str) -> str:
+        """Changes with anything else that could change a result or its wording."""
+        return digest(self.master(assignment), self.translations, self._kit_digest)
+
+    @cached_property
+    def _kit_digest(self) -> str:
+        folders = [Path(str(p.__file__)).parent for p in (course_lib, checks, engine, sandbox)]
+        code = [path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))]
+        return digest(*code, *map(version, ("numpy", "scipy", "scikit-learn")))
+
+    @cached_property
+    def _landmarks(self) -> dict[str, frozenset[str]]:
+        return {name: source.master.landmarks for name, source in self.sources.items()}
+
+    def _read(self, folder: Path) -> Source:
+        notebook, module = folder / f"{folder.name}.ipynb", f"autograders/test_{folder.name}.py"
+        for needed in (notebook, self.root / module):
+            if not needed.is_file():
+                raise Refusal(f"The assignment {folder.name} needs the file {needed}.")
+        try:
+            criteria = criteria_of(self.content.module(folder.name))
+        except Exception as error:
+            raise Refusal(f"{module} cannot be loaded: {error!r}.") from error
+        return read_source(notebook, criteria)

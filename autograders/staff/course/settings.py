@@ -1,0 +1,67 @@
+"""The `c.Regkit` and `c.Limits` settings of a course's config."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+from traitlets.config import Config, PyFileConfigLoader
+
+from autograders.engine.limits import Limits
+from autograders.staff.refusal import Refusal
+
+CONFIG_FILE = "nbgrader_config.py"
+
+
+class CourseSettings(BaseModel, extra="forbid"):
+    language: str = "en"
+    timezone: str = ""
+    unconfined: bool = False
+    run_store_mb: float = Field(default=500, ge=0)
+    cache_folder: Path = Path(".regkit")  # holds the run store; relative to the course folder
+    lock_seconds: float = Field(default=30, ge=0)  # how long to wait for a busy gradebook
+    formgrader_url: str = "http://localhost:8888/formgrader"
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            return name and ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a zone name such as America/Sao_Paulo") from None
+
+
+def require_course_folder(folder: Path) -> None:
+    if not (folder / CONFIG_FILE).is_file():
+        raise Refusal(
+            f"{folder} is not a course folder (it has no {CONFIG_FILE}); "
+            "go to one, or make one with `regkit init DIR`."
+        )
+
+
+def load_config(folder: Path) -> Config:
+    require_course_folder(folder)
+    try:
+        return PyFileConfigLoader(CONFIG_FILE, str(folder)).load_config()
+    except Exception as error:
+        raise Refusal(f"{folder / CONFIG_FILE} cannot be loaded: {error!r}.") from error
+
+
+def course_settings(given: dict[str, Any]) -> CourseSettings:
+    try:
+        return CourseSettings(**given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Refusal(f"The setting c.Regkit.{fault['loc'][0]} is wrong: {fault['msg']}.") from None
+
+
+def limits(given: dict[str, Any]) -> Limits:
+    kinds = {field.name: field.type for field in fields(Limits)}
+    for name, value in given.items():
+        if name not in kinds:
+            raise Refusal(f"There is no setting c.Limits.{name}; there are {', '.join(kinds)}.")
+        if type(value) not in (int, kinds[name]) or not 0 < value < 1e9:
+            number = "whole number" if kinds[name] is int else "number"
+            raise Refusal(f"The limit {name} must be a positive {number}, not {value!r}.")
+    return Limits(**given)

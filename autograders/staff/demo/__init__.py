@@ -1,0 +1,1 @@
+"""A whole week of a course, on a generated class."""

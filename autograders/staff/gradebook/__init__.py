@@ -1,0 +1,1 @@
+"""What is handed in, its results and marks, and where each student stands."""

@@ -1,0 +1,144 @@
+"""What is in `submitted/`. Students' files are only ever read, and no link in it is followed."""
+
+import os
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from autograders.engine.limits import MB, Limits
+from autograders.engine.notebook.reading import (
+    MOST_CANDIDATES,
+    Ungradable,
+    may_hold_notebook,
+    too_large,
+)
+from autograders.staff.course.folder import Course
+from autograders.staff.files import digest, write_whole
+from autograders.staff.refusal import Refusal
+from autograders.staff.times import parse_time
+from course_lib.language import _
+
+TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
+# The formgrader puts student ids into its pages and scripts as they are.
+HARMLESS = str.maketrans('<>"\\', "‹›”∖")
+
+
+class Origin(BaseModel):
+    """Where an imported submission came from. It is kept out of the student's own folder."""
+
+    lms: str
+    lms_id: str
+    name: str
+    late: bool
+    order: int  # later attempts have larger numbers
+    digest: str
+
+    @staticmethod
+    def path(course: Course, student: str, assignment: str) -> Path:
+        return course.attempts(student, assignment) / "lms.json"
+
+    @classmethod
+    def of(cls, course: Course, student: str, assignment: str) -> "Origin | None":
+        path = cls.path(course, student, assignment)
+        return cls.model_validate_json(path.read_bytes()) if path.exists() else None
+
+
+@dataclass
+class Submission:
+    course: Course
+    student: str  # as the gradebook spells it
+    assignment: str
+    folder: Path
+    twin: Path | None = None  # another folder whose student differs only in letter case
+
+    def files(self) -> dict[str, bytes | Ungradable]:
+        """The files that may hold the notebook, by their path within the folder."""
+        if self.is_link:
+            return {self.assignment: _link(self.assignment)}
+        found: dict[str, bytes | Ungradable] = {}
+        room = 4 * self.course.limits.file_mb * MB
+        for parent, folders, names in os.walk(self.folder):  # it does not enter linked folders
+            folders[:] = sorted(folders) if len(Path(parent).parts) < 60 else []
+            for path in sorted(Path(parent, name) for name in names):
+                name = path.relative_to(self.folder).as_posix().encode(errors="replace").decode()
+                if may_hold_notebook(name) and len(found) < MOST_CANDIDATES and room > 0:
+                    found[name] = data = _read(path, name, self.course.limits)
+                    room -= len(data) if isinstance(data, bytes) else 0
+        return found
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.files())
+
+    @property
+    def is_link(self) -> bool:
+        return self.folder.is_symlink() or self.folder.parent.is_symlink()
+
+    def small_file(self, name: str) -> bytes:
+        data = b"" if self.is_link else _read(self.folder / name, name, Limits(file_mb=0.001))
+        return data if isinstance(data, bytes) else b""
+
+    @cached_property
+    def handed_in(self) -> datetime | str | None:
+        """When, or else what is wrong with the time given."""
+        text = self.small_file(TIMESTAMP).decode("utf-8-sig", errors="replace")
+        try:
+            return parse_time(text, self.course.zone) if text.strip() else None
+        except (ValueError, OverflowError) as error:
+            return f"{TIMESTAMP} cannot be read: {error}."
+
+    @property
+    def time(self) -> datetime | None:
+        return self.handed_in if isinstance(self.handed_in, datetime) else None
+
+    def set_time(self, time: datetime) -> None:
+        if self.is_link:
+            raise Refusal(f"{self.folder} is a link, which is never followed.")
+        write_whole(self.folder / TIMESTAMP, f"{time} UTC".encode())
+        self.handed_in = time
+
+
+def digest_of(files: dict[str, bytes | Ungradable]) -> str:
+    return digest(*(part for file in files.items() for part in file))
+
+
+def find_submissions(
+    course: Course, assignments: Iterable[str], known_students: Iterable[str]
+) -> dict[tuple[str, str], Submission]:
+    """By (student, assignment). Ids that differ only in letter case are one student."""
+    spelling = {student.casefold(): student for student in known_students}
+    submitted = course.root / course.folders.submitted_directory
+    found: dict[tuple[str, str], Submission] = {}
+    for name in sorted(path.name for path in submitted.glob("[!.]*")):
+        student = name.encode(errors="replace").decode().translate(HARMLESS)
+        student = spelling.setdefault(student.casefold(), student)
+        for assignment in assignments:
+            folder = course.path("submitted", name, assignment)
+            if folder.is_dir() or folder.is_symlink():
+                this = Submission(course, student, assignment, folder)
+                if other := found.get((student, assignment)):
+                    other, this = sorted((other, this), key=lambda s: s.time or datetime.min)
+                    this.twin = other.folder
+                found[student, assignment] = this
+    return found
+
+
+def _read(path: Path, name: str, limits: Limits) -> bytes | Ungradable:
+    try:
+        status = path.lstat()
+        if not stat.S_ISREG(status.st_mode):
+            return _link(name)
+        return (
+            too_large(name, limits) if status.st_size > limits.file_mb * MB else path.read_bytes()
+        )
+    except OSError as error:
+        return Ungradable(_("`{name}` cannot be read: {cause}.", name=name, cause=error.strerror))
+
+
+def _link(name: str) -> Ungradable:
+    return Ungradable(_("`{name}` is a link or a special file, and is never opened.", name=name))

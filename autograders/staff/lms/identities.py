@@ -1,0 +1,108 @@
+"""Which of the course's students an LMS means."""
+
+from collections import Counter
+from typing import Any
+
+from nbgrader import api
+
+from autograders.staff.files import move
+from autograders.staff.gradebook.standings import Class, Student
+from autograders.staff.gradebook.submissions import Origin
+
+from .download import Attempt, Download
+from .roster import USABLE_ID, name_key
+
+
+class Identities:
+    def __init__(
+        self, group: Class, assignment: str, download: Download, listed: list[Student]
+    ) -> None:
+        self.group, self.assignment, self.is_moodle = group, assignment, download.lms == "moodle"
+        self.by_id = {student.id.casefold(): student for student in group.students.values()}
+        # Students whom only a download has introduced have no details in the gradebook.
+        ids = {student.id.casefold() for student in listed}
+        self.roster = [s for key, s in self.by_id.items() if key in ids or any(s[1:])]
+        self.by_lms_id = {s.lms_id.casefold(): s for s in self.roster if s.lms_id}
+        self.by_name = _unique({s: name_key(s.name) for s in self.roster})
+        self.unique_names = _unique(
+            {a.lms_id: name_key(a.name) for a in download.attempts.values()}
+        )
+        if not self.is_moodle:
+            self._adopt_earlier_work()
+        self.placed = {
+            origin.lms_id: student
+            for student in group.students
+            if (origin := Origin.of(group.course, student, assignment))
+            and origin.lms == download.lms
+        }
+
+    def identify(self, attempt: Attempt) -> str | None:
+        """None if the only id on offer is unusable or someone else's."""
+        lms_id, match = attempt.lms_id, self._on_roster(attempt)
+        earlier, same_id = self.placed.get(lms_id), self.by_id.get(lms_id.casefold())
+        if match or earlier:
+            student = match.id if match else str(earlier)
+        elif same_id in self.roster:
+            student = f"lms-{lms_id}"  # the number is also a classmate's id
+        else:
+            student = same_id.id if same_id else lms_id
+        taken = any(owner == student and other != lms_id for other, owner in self.placed.items())
+        if taken or not USABLE_ID.fullmatch(student):
+            return None
+        if earlier and earlier != student and not self._move(earlier, student, self.assignment):
+            return None
+        self.placed[lms_id] = student
+        return student
+
+    def _on_roster(self, attempt: Attempt) -> Student | None:
+        key, name = attempt.lms_id.casefold(), name_key(attempt.name)
+        # Moodle numbers its participants anew for each assignment, so there the name decides.
+        if self.is_moodle and name in self.unique_names and name in self.by_name:
+            return self.by_name[name]
+        same_id = self.by_id.get(key)
+        match = self.by_lms_id.get(key) or (same_id if same_id and not same_id.lms_id else None)
+        if match not in self.roster or not match:
+            return None
+        listed = name_key(match.name)
+        anonymous = len(name) < 2
+        return (
+            match if not self.is_moodle or anonymous or listed <= name or name <= listed else None
+        )
+
+    def _adopt_earlier_work(self) -> None:
+        """Work and extensions that were filed under an LMS id before the roster came."""
+        for key, student in self.by_lms_id.items():
+            if (alias := self.by_id.get(key)) and alias not in self.roster:
+                for assignment in self.group.course.sources:
+                    self._move(alias.id, student.id, assignment)
+
+    def _move(self, old: str, new: str, assignment: str) -> bool:
+        """Marks go along. Returns False, with nothing moved, if `new` has work of their own."""
+        book, course = self.group.book, self.group.course
+        rows = book.db.query(api.SubmittedAssignment)
+        key = {"assignment_id": book.find_assignment(assignment).id}
+        moving, there = (rows.filter_by(student_id=s, **key).one_or_none() for s in (old, new))
+        if (new, assignment) in self.group.submissions or (there and there.notebooks):
+            return False
+        if moving and there:  # a row that only holds an extension
+            moving.extension = there.extension or moving.extension
+            book.db.delete(there)
+            book.db.flush()
+        if moving:
+            moving.student_id = new
+        if (
+            not rows.filter_by(student_id=old).count()
+            and self.group.students[old] not in self.roster
+        ):
+            book.db.query(api.Student).filter_by(id=old).delete()
+        book.db.commit()
+        for step in ("submitted", "autograded", "feedback"):
+            move(course.path(step, old, assignment), course.path(step, new, assignment))
+        move(course.attempts(old, assignment), course.attempts(new, assignment))
+        return True
+
+
+def _unique(keys: dict[Any, frozenset[str]]) -> dict[frozenset[str], Any]:
+    """The inverse of `keys`, less the names that two people share."""
+    counts = Counter(keys.values())
+    return {key: owner for owner, key in keys.items() if key and counts[key] == 1}

@@ -1,0 +1,101 @@
+"""CSV files as spreadsheets save them: any delimiter, a title above the header, empty rows."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from autograders.staff.refusal import Refusal
+
+BOM = "\ufeff"
+LARGEST_MB = 20
+
+
+def simplified(text: str) -> str:
+    """For comparing headings: no accents, case, spaces or punctuation."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())
+
+
+def as_text(cell: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would run it as a formula."""
+    return f"'{cell}" if re.match(r"\s*[=+\-@].", cell, re.DOTALL) else cell
+
+
+def number_in(text: str) -> float | None:
+    found = re.fullmatch(r"\s*(\d+(?:[.,]\d*)?)\s*", text)
+    return float(found[1].replace(",", ".")) if found else None
+
+
+class Sheet:
+    """Keeps every row, and can write them back in the form in which they came."""
+
+    def __init__(self, path: Path, is_header: Callable[[list[str]], bool], expected: str) -> None:
+        self.path = path
+        if path.stat().st_size > LARGEST_MB * 1e6:
+            raise Refusal(f"{path} is larger than {LARGEST_MB} MB, the limit for a spreadsheet.")
+        try:
+            text = path.read_bytes().decode("utf-8")
+        except UnicodeDecodeError:
+            raise Refusal(f'{path} is not UTF-8 text; save it as "CSV UTF-8".') from None
+        self.bom, self.text = text.startswith(BOM), text.removeprefix(BOM)
+        # The right delimiter is the one that splits a header into the most columns.
+        readings = [
+            (len(row), -position, delimiter)
+            for delimiter in "\t;,"
+            for position, row in enumerate(self._rows(delimiter)[:20])
+            if is_header([simplified(cell) for cell in row])
+        ]
+        if not readings:
+            raise Refusal(f"{path} has no header row with {expected}.")
+        _width, position, self.delimiter = max(readings)
+        self.rows, self.header_at = self._rows(self.delimiter), -position
+        self.header = self.rows[self.header_at]
+        self.headings = [simplified(cell) for cell in self.header]
+
+    def column(self, *titles: str) -> int | None:
+        """The column of the first of `titles` that the sheet has."""
+        for title in titles:
+            if self.headings.count(title) > 1:
+                repeated = self.header[self.headings.index(title)]
+                raise Refusal(f"{self.path} has two columns called {repeated!r}; keep one.")
+            if title in self.headings:
+                return self.headings.index(title)
+        return None
+
+    def body(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows under the header that hold anything, with their numbers."""
+        for number, row in enumerate(self.rows[self.header_at + 1 :], self.header_at + 2):
+            if any(cell.strip() for cell in row) and row != self.header:
+                if any(cell.strip() for cell in row[len(self.header) :]):
+                    raise Refusal(
+                        f"{self.path}, row {number}, has more cells than the header; "
+                        f"put quotes around any cell that holds {self.delimiter!r}."
+                    )
+                yield number, row
+
+    def saved(self) -> bytes:
+        all_quoted = self.delimiter.join(f'"{cell}"' for cell in self.header) in self.text
+        text = to_csv(
+            self.rows,
+            delimiter=self.delimiter,
+            lineterminator="\r\n" if "\r\n" in self.text else "\n",
+            quoting=csv.QUOTE_ALL if all_quoted else csv.QUOTE_MINIMAL,
+        )
+        return (BOM * self.bom + text).encode()
+
+    def _rows(self, delimiter: str) -> list[list[str]]:
+        try:
+            return list(csv.reader(io.StringIO(self.text, newline=""), delimiter=delimiter))
+        except csv.Error as error:
+            raise Refusal(f"{self.path} is not a CSV file: {error}.") from None
+
+
+def cell(row: list[str], column: int | None) -> str:
+    return row[column].strip() if column is not None and column < len(row) else ""
+
+
+def to_csv(rows: Iterable[Iterable[object]], **dialect: object) -> str:
+    csv.writer(buffer := io.StringIO(), **dialect).writerows(rows)  # type: ignore[arg-type]
+    return buffer.getvalue()
