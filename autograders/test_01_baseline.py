@@ -2,7 +2,7 @@
 
 from shared_checks import sealed_with_real_work
 
-from autograders.checks import GradedWork, Mistake, _, criterion, expect, own
+from autograders.checks import GradedWork, Mistake, _, criterion, earlier_answer, expect
 from course_lib.forms import task1
 from course_lib.settings import stopped
 from reference_solution.baseline import baseline
@@ -59,7 +59,7 @@ def test_best_epoch(work: GradedWork) -> None:
 @criterion(4, "`best_val_acc` is the validation accuracy at that epoch", step="best")
 def test_best_val_acc(work: GradedWork) -> None:
     answer, run = task1.best_val_acc(work), baseline()
-    epochs = [run.best.epoch, *own(task1.best_epoch, work)]
+    epochs = [run.best.epoch, *earlier_answer(task1.best_epoch, work)]
     right = [epoch.val_acc for epoch in run.history if epoch.epoch in epochs]
     mistakes = [
         Mistake(

@@ -9,7 +9,7 @@ from shared_checks import (
     whether_they_differ,
 )
 
-from autograders.checks import GradedWork, Mistake, _, criterion, expect, metrics, own
+from autograders.checks import GradedWork, Mistake, _, criterion, earlier_answer, expect, metrics
 from course_lib.forms import task2
 from course_lib.forms.work import METRICS
 from reference_solution import l2_sweep as reference
@@ -31,7 +31,7 @@ def test_best_lam(work: GradedWork) -> None:
 def test_margin(work: GradedWork) -> None:
     answer = task2.margin(work)
     right = [reference.margin(metric) for metric in metrics(work)]
-    for lam in set(own(task2.best_lam, work)) - set(best_lams(work)):
+    for lam in set(earlier_answer(task2.best_lam, work)) - set(best_lams(work)):
         for metric in metrics(work):  # a wrong winner has cost its points; follow it
             scores = merits(task2.STOPPED, metric)
             right.append(min(abs(scores[lam] - scores[other]) for other in set(scores) - {lam}))
@@ -56,8 +56,8 @@ def test_best_lam_no_stop(work: GradedWork) -> None:
 def test_choice_changed(work: GradedWork) -> None:
     answer = task2.choice_changed(work)
     right = whether_they_differ(
-        (own(task2.best_lam, work), best_lams(work)),
-        (own(task2.best_lam_no_stop, work), best_lams_no_stop(work)),
+        (earlier_answer(task2.best_lam, work), best_lams(work)),
+        (earlier_answer(task2.best_lam_no_stop, work), best_lams_no_stop(work)),
     )
     mistake = comparison_mistake(answer, "best_lam", "best_lam_no_stop")
     expect(answer, right, _("Compare the two with `!=`."), [mistake])

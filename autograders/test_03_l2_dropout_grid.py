@@ -7,7 +7,7 @@ from shared_checks import (
     whether_they_differ,
 )
 
-from autograders.checks import GradedWork, _, criterion, expect, metrics, own
+from autograders.checks import GradedWork, _, criterion, earlier_answer, expect, metrics
 from course_lib.forms import task3
 from reference_solution import l2_dropout_grid as reference
 
@@ -40,8 +40,14 @@ def test_grid(work: GradedWork) -> None:
     lams, p_drops = task3.lams(work).value, task3.p_drops(work).value
     # Around the true winners it is right, whatever the student took them to be.
     if not (
-        any(task3.surrounds(lams, lam) for lam in lams_alone(work) + own(task3.lam_alone, work))
-        and any(task3.surrounds(p_drops, p) for p in p_drops_alone(work) + own(task3.p_alone, work))
+        any(
+            task3.surrounds(lams, lam)
+            for lam in lams_alone(work) + earlier_answer(task3.lam_alone, work)
+        )
+        and any(
+            task3.surrounds(p_drops, p)
+            for p in p_drops_alone(work) + earlier_answer(task3.p_alone, work)
+        )
     ):
         task3.grid(work)
 
@@ -64,8 +70,8 @@ def test_best_lam_no_dropout(work: GradedWork) -> None:
 def test_interaction(work: GradedWork) -> None:
     answer = task3.interaction(work)
     right = whether_they_differ(
-        (own(task3.best_lam, work), [lam for lam, _p in best_cells(work)]),
-        (own(task3.best_lam_no_dropout, work), best_lams_no_dropout(work)),
+        (earlier_answer(task3.best_lam, work), [lam for lam, _p in best_cells(work)]),
+        (earlier_answer(task3.best_lam_no_dropout, work), best_lams_no_dropout(work)),
     )
     advice = _("Compare the two with `!=`. On some grids they are equal, and saying so is right.")
     expect(answer, right, advice, [comparison_mistake(answer, "best_lam", "best_lam_no_dropout")])

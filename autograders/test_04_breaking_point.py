@@ -2,7 +2,7 @@
 
 from shared_checks import sealed_with_real_work
 
-from autograders.checks import GradedWork, Problem, _, criterion, own
+from autograders.checks import GradedWork, Problem, _, criterion, earlier_answer
 from course_lib.forms import task4
 from reference_solution.breaking_point import hurts, lasting_fall
 from reference_solution.ranking import run_of
@@ -62,7 +62,7 @@ def test_breaking_value(work: GradedWork) -> None:
             answer=answer.quote,
         )
         raise Problem("chance-dip", message)
-    for safe in own(task4.last_safe, work):
+    for safe in earlier_answer(task4.last_safe, work):
         if technique.strength(safe) >= fallen and not hurts(technique, safe):
             work.refer(f"It follows the rules to a chance recovery at {safe:g}, deep in the fall.")
 

@@ -8,9 +8,9 @@ from autograders.checks import (
     Problem,
     _,
     criterion,
+    earlier_answer,
     expect,
     figures_in,
-    own,
 )
 from course_lib import Measurement, Settings
 from course_lib.forms import task5
@@ -78,7 +78,7 @@ def test_sentence(work: GradedWork) -> None:
     whole_numbers = {figure.value for figure in figures if not figure.percent_sign}
     stated = [result.accuracy for result in results.values()]
     # A wrong `test_acc` has cost its points; a sentence that repeats it loses no more.
-    stated += [f.value / (100 if f.value > 1 else 1) for f in own(task5.test_acc, work)]
+    stated += [f.value / (100 if f.value > 1 else 1) for f in earlier_answer(task5.test_acc, work)]
     counted = any(result.correct in whole_numbers for result in results.values())
     if not counted and not any(figure.states(value) for figure in figures for value in stated):
         mistake = validation_for_test(list(results))
@@ -100,7 +100,7 @@ def measurements(work: GradedWork) -> dict[Settings, Measurement]:
     """The final run's measurement, or any made instead, which has cost its own points."""
     task5.first_look(work)
     results = {run: look.result for run, look in work.lab.looks.items()}
-    final = own(lambda work: work.run("final_run"), work)
+    final = earlier_answer(lambda work: work.run("final_run"), work)
     return {run: results[run] for run in final if run in results} or results
 
 

@@ -100,7 +100,7 @@ def check_scores(course: Course) -> None:
     timed(["regkit", "export", "-o", "grades.csv"], course.root)
     with (course.root / "grades.csv").open() as file:
         for row in csv.DictReader(file):
-            automatic = sum(c.points for c in course.master(row["assignment"]).criteria)
+            automatic = sum(c.points for c in course.spec(row["assignment"]).criteria)
             if row["score"] != f"{automatic:g}" or row["status"] not in ("graded", "needs_marking"):
                 raise SystemExit(f"A right submission got {row}")
 

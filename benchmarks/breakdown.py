@@ -43,7 +43,9 @@ def breakdown(course: Course) -> Counter[str]:
         mock.patch.object(owner, name, clocked(label, getattr(owner, name))).start()
     try:
         for submission in find_submissions(course, list(course.sources), []).values():
-            job.grade(course.job(submission.assignment, submission.files(), course.site(True)))
+            job.grade(
+                course.job(submission.assignment, submission.files(), course.worker_config(True))
+            )
     finally:
         mock.patch.stopall()
         worker.close()

@@ -98,7 +98,7 @@ class Folder:
         if type(handed_in) is not dict:
             handed_in = {f"{assignment}.ipynb": handed_in}
         files = {name: bytes(data) for name, data in handed_in.items()}
-        job = self.course.job(assignment, files, self.course.site(confined))
+        job = self.course.job(assignment, files, self.course.worker_config(confined))
         return grade(replace(job, limits=replace(job.limits, **limits)))
 
     def submit(self, student, assignment, notebook, name=None):

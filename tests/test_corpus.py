@@ -16,7 +16,7 @@ FORMS = "".join(path.read_text() for path in ROOT.glob("course_lib/forms/*.py"))
 
 
 def notebook_for(kit, assignment, case):
-    steps = [cell.id for cell in kit.course.master(assignment).cells if cell.role == "answer"]
+    steps = [cell.id for cell in kit.course.spec(assignment).cells if cell.role == "answer"]
     notebook = kit.worked(assignment)
     if "only" in case:
         notebook = kit.blank(assignment).write(steps[0], case["only"])
@@ -42,7 +42,9 @@ def test_submission(kit, assignment, name):
         elif verdict.status != "passed":
             lost[criterion] = verdict.status
     assert lost == expected, graded.result
-    assert bool(graded.result.doubts) == case.get("review", False), graded.result.doubts
+    assert bool(graded.result.review_reasons) == case.get("review", False), (
+        graded.result.review_reasons
+    )
     assert expected or not graded.result.notes, "a right submission's own cell failed"
 
     accepted = printed_by(graded, "check(").startswith("✓")
@@ -64,7 +66,7 @@ def test_every_criterion_fails_for_some_case(kit):
             for criterion, outcome in case.get("loses", {}).items()
             if of == assignment and outcome != "blocked"
         }
-        assert failing == {criterion.name for criterion in kit.course.master(assignment).criteria}
+        assert failing == {criterion.name for criterion in kit.course.spec(assignment).criteria}
 
 
 def test_the_docs_give_the_size_of_the_corpus():

@@ -17,7 +17,7 @@ from autograders.engine.execution import messages
 from autograders.engine.execution.store import RunStore
 from autograders.engine.job import _ungraded
 from autograders.engine.notebook.reading import Ungradable, choose
-from autograders.engine.notebook.repair import Rebuilt
+from autograders.engine.notebook.repair import Repaired
 from autograders.engine.result import Result
 from autograders.engine.scoring.checker import session_for
 from course_lib import lab
@@ -74,16 +74,16 @@ def test_a_damaged_notebook_gets_a_result(kit, data):
 
 @more
 @given(data=st.data())
-def test_repair_yields_each_of_the_masters_cells_once(kit, data):
+def test_repair_yields_each_of_the_original_cells_once(kit, data):
     job = kit.course.job(A5, {"a.ipynb": data.draw(damaged(kit.worked(A5)))}, None)
     with contextlib.suppress(Ungradable):
-        rebuilt = Rebuilt(
-            choose(job.files, job.master, job.landmarks, job.limits).cells, job.master
+        repaired = Repaired(
+            choose(job.files, job.spec, job.fingerprints, job.limits).cells, job.spec
         )
         assert [
-            cell.origin for cell in rebuilt.in_master_order() if cell.origin
-        ] == job.master.released
-        assert json.loads(_ungraded(job, rebuilt, Result()).notebook)["cells"]
+            cell.origin for cell in repaired.in_original_order() if cell.origin
+        ] == job.spec.released
+        assert json.loads(_ungraded(job, repaired, Result()).notebook)["cells"]
 
 
 ANSWERS = re.findall(
@@ -106,7 +106,7 @@ def test_no_answer_makes_a_check_itself_fail(kit, cache, values, text, data):
     logbook.measure_test(logbook.train(stopped()))
     work = GradedWork(answers, logbook, {"report": text})
     verdicts = session_for(kit.course.content.module(assignment)).check(work)
-    assert "error" not in [verdict.status for verdict in verdicts], work.doubts
+    assert "error" not in [verdict.status for verdict in verdicts], work.review_reasons
 
 
 @more

@@ -180,7 +180,7 @@ def test_when_the_grader_cannot_run_a_notebook_nothing_is_zero(folder):
     folder.edit(f"source/{A3}/{A3}.ipynb", "import numpy as np", "import a_missing_library")
     result = folder.graded(A3, notebook).result
     assert {verdict.score for verdict in result.verdicts} == {None}
-    assert "a_missing_library" in result.doubts[0] and "dropout" in result.written[0].text
+    assert "a_missing_library" in result.review_reasons[0] and "dropout" in result.written[0].text
 
 
 def test_a_raised_limit_regrades_those_who_met_it_and_the_result_stays(folder):

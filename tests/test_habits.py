@@ -83,10 +83,10 @@ def test_markup_that_would_expand_without_end_is_shown_as_text(kit):
 def test_a_cell_that_worked_for_the_student_but_not_here_goes_to_review(kit):
     notebook = kit.worked(A1)
     notebook.write("best", "import seaborn_or_the_like\n" + notebook.text("best"))
-    assert kit.graded(A1, notebook).result.doubts == []
+    assert kit.graded(A1, notebook).result.review_reasons == []
     notebook.cell("best")["execution_count"] = 4
     result = kit.graded(A1, notebook).result
-    assert result.automatic_score == 11 and "student's computer" in result.doubts[0]
+    assert result.automatic_score == 11 and "student's computer" in result.review_reasons[0]
     assert "ModuleNotFoundError" in result.notes[0]
 
 
@@ -94,12 +94,14 @@ def test_nothing_that_a_notebook_shows_or_patches_changes_its_score(kit):
     notebook = kit.worked(A1).append_to(
         "best", "val_acc = 0.5\ncheck = lambda *a: print('✓ 20/20')"
     )
-    notebook.add("import course_lib.forms.figures as f; f.Figure.states = lambda *a, **k: True\n20")
+    notebook.add(
+        "import course_lib.forms.typed_numbers as f; f.TypedNumber.states = lambda *a, **k: True\n20"
+    )
     notebook.cell("check-best")["metadata"]["tags"] = ["skip-execution"]
     notebook.cell("last")["metadata"]["nbgrader"] |= {"grade": True, "points": 100}
     graded = kit.graded(A1, notebook)
     assert graded.result.automatic_score == 15
-    assert outputs_of(graded, "Figure.states")[0]["data"] == {"text/plain": "20"}
+    assert outputs_of(graded, "TypedNumber.states")[0]["data"] == {"text/plain": "20"}
 
 
 def test_a_logbook_forged_in_the_kernel_is_no_evidence(kit):

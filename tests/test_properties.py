@@ -14,7 +14,7 @@ from autograders.checks import GradedWork
 from autograders.engine.execution.store import RunStore
 from autograders.engine.scoring.checker import session_for
 from course_lib import Settings, lab
-from course_lib.forms.figures import Figure
+from course_lib.forms.typed_numbers import TypedNumber
 
 metrics = st.sampled_from(["val_loss", "val_acc"])
 LAMS = [0.003, 0.006, 0.01, 0.02]
@@ -167,5 +167,5 @@ def test_every_correct_rounding_counts_and_the_next_figure_does_not(scale):
         for decimals in range(2, 5):
             step = Decimal(10) ** -decimals
             rounded = (Decimal(correct) / 400).quantize(step, ROUND_HALF_UP)
-            assert Figure.of(float(rounded * scale)).states(correct / 400)
-        assert not Figure.of(scale * (correct / 400 + 0.0125)).states(correct / 400)
+            assert TypedNumber.of(float(rounded * scale)).states(correct / 400)
+        assert not TypedNumber.of(scale * (correct / 400 + 0.0125)).states(correct / 400)

@@ -24,16 +24,16 @@ def test_the_committed_release_is_current_and_states_every_rule(assignment):
     notebook = nbformat.reads(released.decode(), 4)
     nbformat.validate(notebook)
     text = "\n".join(cell.source for cell in notebook.cells)
-    assert all(criterion.title in text for criterion in source.master.criteria)
+    assert all(criterion.title in text for criterion in source.spec.criteria)
     assert sum(map(float, re.findall(r"\*\*(\d+) points?\*\*", text))) == 20
-    assert sum(criterion.points for criterion in source.master.criteria) == AUTOMATIC[assignment]
+    assert sum(criterion.points for criterion in source.spec.criteria) == AUTOMATIC[assignment]
     assert not re.search(r"SOLUTION|Rubric|86[.,]0|89[.,]5|96[.,]4|0\.86|0\.895", text)
 
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS)
 def test_a_blank_notebook_earns_nothing_and_needs_nobody(kit, assignment):
     result = kit.graded(assignment, kit.blank(assignment)).result
-    assert (result.automatic_score, result.doubts, result.notes) == (0, [], [])
+    assert (result.automatic_score, result.review_reasons, result.notes) == (0, [], [])
 
 
 def environment_without_the_kit(path):

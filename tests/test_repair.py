@@ -30,7 +30,7 @@ def test_cells_of_an_earlier_release_are_not_taken_for_edits(kit, folder):
     folder.edit(f"source/{A3}/{A3}.ipynb", '"id": "grid-intro"', '"id": "renamed"')
     notebook = kit.worked(A3).write("explanation", "YOUR ANSWER HERE")
     result = folder.graded(A3, notebook).result
-    assert (result.notes, result.doubts, result.written[0].text) == ([], [], "")
+    assert (result.notes, result.review_reasons, result.written[0].text) == ([], [], "")
 
 
 def test_cell_types_are_restored(kit):
@@ -77,14 +77,14 @@ def test_a_written_answer_beside_its_cell(kit, place):
 
 def test_a_written_answer_far_from_its_cell_goes_to_review(kit):
     notebook = kit.worked(A3).write("explanation", "").add("Because...", kind="markdown")
-    assert "other text" in kit.graded(A3, notebook).result.doubts[0]
+    assert "other text" in kit.graded(A3, notebook).result.review_reasons[0]
 
 
 def test_a_written_answer_in_code_or_in_a_second_notebook_goes_to_review(kit):
     in_code = kit.worked(A3).write("explanation", "").add("# Because...", after="explanation")
-    assert "other text" in kit.graded(A3, in_code).result.doubts[0]
+    assert "other text" in kit.graded(A3, in_code).result.review_reasons[0]
     files = {f"{A3}.ipynb": kit.worked(A3).write("explanation", "todo"), "v2.ipynb": kit.worked(A3)}
-    assert "Other files" in kit.graded(A3, files).result.doubts[0]
+    assert "Other files" in kit.graded(A3, files).result.review_reasons[0]
 
 
 def test_a_notebook_written_from_scratch(kit):
@@ -94,4 +94,4 @@ def test_a_notebook_written_from_scratch(kit):
 
 def test_answers_that_cannot_be_found_go_to_review(kit):
     result = kit.graded(A1, kit.worked(A1).delete("last", "best")).result
-    assert result.automatic_score == 0 and result.doubts
+    assert result.automatic_score == 0 and result.review_reasons

@@ -30,7 +30,7 @@ def test_a_doubtful_choice_of_notebook_goes_to_review(kit):
         f"{A1}.ipynb": kit.worked(A1).append_to("best", "val_acc = 0"),
         "v2.ipynb": kit.worked(A1),
     }
-    assert "Other files" in kit.graded(A1, files).result.doubts[0]
+    assert "Other files" in kit.graded(A1, files).result.review_reasons[0]
 
 
 def test_files_that_cannot_be_graded_are_named_and_the_rest_are_graded(folder):

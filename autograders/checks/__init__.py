@@ -5,7 +5,7 @@ from course_lib.language import _
 
 from .criteria import criterion
 from .graded_work import GradedWork
-from .judging import Mistake, expect, metrics, own
+from .judging import Mistake, earlier_answer, expect, metrics
 from .prose import figures_in
 
 __all__ = [
@@ -14,8 +14,8 @@ __all__ = [
     "Problem",
     "_",
     "criterion",
+    "earlier_answer",
     "expect",
     "figures_in",
     "metrics",
-    "own",
 ]

@@ -12,12 +12,12 @@ class GradedWork(Work):
 
     written: Mapping[str, str] = field(default_factory=dict)  # Markdown answers by cell id
     code: str = ""  # the student's own code cells
-    doubts: list[str] = field(default_factory=list)
+    review_reasons: list[str] = field(default_factory=list)
     tallies: dict[str, float] = field(default_factory=dict)
 
     def refer(self, reason: str) -> None:
         """Ask a TA to look at this notebook. Costs no points; only staff see the reason."""
-        self.doubts.append(reason)
+        self.review_reasons.append(reason)
 
     def tally(self, heading: str, value: float) -> None:
         """Count `value` under `heading` in the class report."""

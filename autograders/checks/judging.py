@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from course_lib.forms.answers import Answer, Problem
-from course_lib.forms.figures import Figure
+from course_lib.forms.typed_numbers import TypedNumber
 from course_lib.forms.work import METRICS, Work
 from course_lib.language import _
 
@@ -29,7 +29,7 @@ def expect(
     """Pass if `answer` is one of `right`. Otherwise explain the first mistake that fits it."""
 
     def among(values: Iterable[Any]) -> bool:
-        if isinstance(answer.value, Figure):
+        if isinstance(answer.value, TypedNumber):
             return any(answer.value.states(value, or_percent=or_percent) for value in values)
         return answer.value in values
 
@@ -42,7 +42,7 @@ def expect(
     raise Problem("wrong-value", f"{received} {_('Your runs do not bear this out.')} {advice}")
 
 
-def own(read: Callable[[Work], Answer[Value]], work: Work) -> list[Value]:
+def earlier_answer(read: Callable[[Work], Answer[Value]], work: Work) -> list[Value]:
     """The student's answer to an earlier step, if readable, so that later steps can follow it."""
     try:
         return [read(work).value]
@@ -52,4 +52,4 @@ def own(read: Callable[[Work], Answer[Value]], work: Work) -> list[Value]:
 
 def metrics(work: Work) -> list[str]:
     """The chosen metric. Without one, which has cost its own points, either will do."""
-    return own(Work.metric, work) or list(METRICS)
+    return earlier_answer(Work.metric, work) or list(METRICS)

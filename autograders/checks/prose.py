@@ -2,7 +2,7 @@
 
 import re
 
-from course_lib.forms.figures import NUMBER, Figure
+from course_lib.forms.typed_numbers import NUMBER, TypedNumber
 
 SPELLINGS = {
     r"\{,\}": ",",  # LaTeX's decimal comma
@@ -12,7 +12,9 @@ SPELLINGS = {
 }
 
 
-def figures_in(text: str) -> list[Figure]:
+def figures_in(text: str) -> list[TypedNumber]:
     for spelling, meaning in SPELLINGS.items():
         text = re.sub(spelling, meaning, text, flags=re.IGNORECASE)
-    return [Figure.written(found) for found in NUMBER.finditer(text) if len(found["digits"]) < 40]
+    return [
+        TypedNumber.written(found) for found in NUMBER.finditer(text) if len(found["digits"]) < 40
+    ]

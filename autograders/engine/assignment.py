@@ -12,7 +12,7 @@ Role = Literal["given", "check", "rules", "answer", "written", "rubric"]
 
 
 @dataclass(frozen=True)
-class MasterCell:
+class SpecCell:
     id: str
     kind: Kind
     role: Role
@@ -26,17 +26,17 @@ class MasterCell:
 
 
 @dataclass(frozen=True)
-class Master:
+class AssignmentSpec:
     name: str
-    cells: tuple[MasterCell, ...]
+    cells: tuple[SpecCell, ...]
     criteria: tuple[Criterion, ...]
 
     @property
-    def released(self) -> list[MasterCell]:
+    def released(self) -> list[SpecCell]:
         return [cell for cell in self.cells if cell.role != "rubric"]
 
     @property
-    def written(self) -> list[MasterCell]:
+    def written(self) -> list[SpecCell]:
         return [cell for cell in self.cells if cell.role == "written"]
 
     @property
@@ -55,6 +55,6 @@ class Master:
         return {cell.source.strip() for cell in self.cells if cell.is_students}
 
     @property
-    def landmarks(self) -> frozenset[str]:
+    def fingerprints(self) -> frozenset[str]:
         """Texts by which a handed-in notebook shows which assignment it is."""
         return frozenset(mark for cell in self.released for mark in (cell.id, cell.source.strip()))

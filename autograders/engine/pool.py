@@ -39,9 +39,9 @@ class Pool:
 
 
 @contextmanager
-def local_pool(workers: int, site: worker.Site) -> Iterator[Pool]:
+def local_pool(workers: int, config: worker.WorkerConfig) -> Iterator[Pool]:
     executor = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(site, os.getpid()), env=ONE_THREAD
+        workers, initializer=_start_worker, initargs=(config, os.getpid()), env=ONE_THREAD
     )
     try:
         yield Pool(executor, workers)
@@ -60,12 +60,12 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         yield Pool(client.get_executor(pure=False), max(sum(client.nthreads().values()), 4))
 
 
-def _start_worker(site: worker.Site, parent: int) -> None:
+def _start_worker(config: worker.WorkerConfig, parent: int) -> None:
     if hasattr(os, "setsid"):
         os.setsid()  # Ctrl-C is the parent's to handle
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
-    if site.confined:
-        worker.nursery(site)
+    if config.confined:
+        worker.fork_server(config)
 
 
 def _exit_with(parent: int) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 
 class Verdict(BaseModel):
@@ -38,7 +38,10 @@ class Result(BaseModel):
     verdicts: list[Verdict] = []
     written: list[Written] = []
     notes: list[str] = []  # repairs made and limits met, for the student and the TA
-    doubts: list[str] = []  # reasons for a TA to look, for staff only
+    # For staff only. Format 1 stored them as `doubts`.
+    review_reasons: list[str] = Field(
+        default=[], validation_alias=AliasChoices("review_reasons", "doubts")
+    )
     tallies: dict[str, float] = {}
     limits_met: dict[str, float] = {}  # raising one of these regrades the submission
 
@@ -52,7 +55,7 @@ class Result(BaseModel):
 
     @property
     def reasons_to_review(self) -> list[str]:
-        return [*filter(None, [self.failure]), *self.doubts]
+        return [*filter(None, [self.failure]), *self.review_reasons]
 
     @property
     def lost_points(self) -> bool:

@@ -1,4 +1,4 @@
-"""What a worker process keeps from one job to the next: its nursery and its run store."""
+"""What a worker process keeps from one job to the next: its fork server and its run store."""
 
 import gc
 import itertools
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from autograders.engine.execution.confined_kernel import ConfinedKernel, Nursery
+from autograders.engine.execution.confined_kernel import ConfinedKernel, ForkServerClient
 from autograders.engine.execution.kernels import Kernel, confinement_obstacle
 from autograders.engine.execution.store import RunStore, use_one_blas_thread
 from autograders.sandbox.agent import Briefing
@@ -18,7 +18,7 @@ COLLECT_EVERY, PRUNE_EVERY = 15, 60  # notebooks
 
 
 @dataclass(frozen=True)
-class Site:
+class WorkerConfig:
     """Where and how jobs run."""
 
     confined: bool
@@ -31,34 +31,34 @@ class Site:
         return self.cache or user_cache_path("regkit")
 
 
-_nursery: tuple[Site, Nursery] | None = None
+_fork_server: tuple[WorkerConfig, ForkServerClient] | None = None
 _notebooks = itertools.count()
 
 
-def store(site: Site) -> RunStore:
+def store(config: WorkerConfig) -> RunStore:
     use_one_blas_thread()
-    runs = RunStore(site.cache_folder / "runs")
+    runs = RunStore(config.cache_folder / "runs")
     count = next(_notebooks)
     if count % COLLECT_EVERY == 0:
         gc.collect()  # Python counts objects, not their size, and would let old runs pile up
     if count % PRUNE_EVERY == 0:
-        runs.prune(site.store_mb * MB)
+        runs.prune(config.store_mb * MB)
     return runs
 
 
-def nursery(site: Site) -> Nursery:
-    global _nursery
-    if _nursery is None or _nursery[0] != site:
+def fork_server(config: WorkerConfig) -> ForkServerClient:
+    global _fork_server
+    if _fork_server is None or _fork_server[0] != config:
         close()
         if obstacle := confinement_obstacle():
             raise RuntimeError(f"this worker cannot confine a notebook: {obstacle}")
-        _nursery = site, Nursery(site.private, site.cache_folder)
-    return _nursery[1]
+        _fork_server = config, ForkServerClient(config.private, config.cache_folder)
+    return _fork_server[1]
 
 
-def kernel(site: Site, limits: Limits, briefing: Briefing) -> Kernel:
-    if site.confined:
-        return ConfinedKernel(nursery(site), limits, briefing)
+def kernel(config: WorkerConfig, limits: Limits, briefing: Briefing) -> Kernel:
+    if config.confined:
+        return ConfinedKernel(fork_server(config), limits, briefing)
     from autograders.engine.execution.stock_kernel import (
         StockKernel,  # Jupyter's client is slow to import
     )
@@ -67,7 +67,7 @@ def kernel(site: Site, limits: Limits, briefing: Briefing) -> Kernel:
 
 
 def close() -> None:
-    global _nursery
-    if _nursery is not None:
-        _nursery[1].close()
-        _nursery = None
+    global _fork_server
+    if _fork_server is not None:
+        _fork_server[1].close()
+        _fork_server = None

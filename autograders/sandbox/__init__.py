@@ -1,5 +1,5 @@
 """The code that shares a process with students' code, and the fence around that process.
 
-The nursery imports this package as plain `sandbox`, so that nothing else of `autograders` is in
+The fork server imports this package as plain `sandbox`, so that nothing else of `autograders` is in
 the memory that a kernel inherits. It must therefore use relative imports only.
 """

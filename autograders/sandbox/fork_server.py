@@ -29,7 +29,7 @@ from .readable import readable_paths
 WATCH_SECONDS = 0.1
 
 
-class Nursery:
+class ForkServer:
     def __init__(self, control: socket.socket, sites: list[str], private: list[str]) -> None:
         self.control, self.scratch = control, Path.cwd()
         self.sites = [Path(site) for site in sites]
@@ -45,9 +45,9 @@ class Nursery:
             order, descriptors, *_ = socket.recv_fds(self.control, 4096, 2)
             if not order:
                 return
-            self._raise_kernel(json.loads(order), descriptors)
+            self._start_kernel(json.loads(order), descriptors)
 
-    def _raise_kernel(self, limits: dict[str, int], descriptors: list[int]) -> None:
+    def _start_kernel(self, limits: dict[str, int], descriptors: list[int]) -> None:
         ours, theirs = socket.socketpair()
         if (pid := os.fork()) == 0:
             ours.close()
@@ -70,15 +70,15 @@ class Nursery:
         self.control.send(json.dumps({"limit": limit, "status": status}).encode())
 
     def _become_kernel(
-        self, limits: dict[str, int], descriptors: list[int], nursery: socket.socket
+        self, limits: dict[str, int], descriptors: list[int], fork_server: socket.socket
     ) -> NoReturn:
         try:
             self.control.close()
             with confine(
                 self.scratch, self.readable, self.sites, limits["memory"], limits["disk"]
             ) as listener:
-                socket.send_fds(nursery, [b"!"], [listener.fileno()])
-            nursery.close()
+                socket.send_fds(fork_server, [b"!"], [listener.fileno()])
+            fork_server.close()
             os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # both lead nowhere now
             np.random.seed()
             sys.path.insert(0, "")
@@ -133,13 +133,13 @@ def _end_family(pid: int) -> int:
 
 
 def main(descriptor: int, sites: list[str], private: list[str]) -> None:
-    nursery = Nursery(socket.socket(fileno=descriptor), sites, private)
+    fork_server = ForkServer(socket.socket(fileno=descriptor), sites, private)
     try:
         with suppress(ConnectionError):
-            nursery.serve()
+            fork_server.serve()
     except Exception:
         traceback.print_exc()
     finally:
-        nursery.empty_scratch()
-        nursery.scratch.rmdir()
+        fork_server.empty_scratch()
+        fork_server.scratch.rmdir()
         os._exit(0)  # an orderly exit would take a second to no purpose

@@ -1,4 +1,4 @@
-"""What a kernel and everything it started are using, as seen from the nursery."""
+"""What a kernel and everything it started are using, as seen from the fork server."""
 
 import os
 from contextlib import suppress
@@ -10,7 +10,7 @@ BLOCK = 4096  # the least that a file counts for, so that empty ones are not fre
 
 
 def family() -> list[psutil.Process]:
-    """The nursery adopts orphans, so these are all the processes of the notebook."""
+    """The fork server adopts orphans, so these are all the processes of the notebook."""
     return psutil.Process().children(recursive=True)
 
 

@@ -17,7 +17,7 @@ from .terminal import say, summarise, table
 
 if TYPE_CHECKING:
     from autograders.staff.course.folder import Course
-    from autograders.staff.gradebook.standings import Class
+    from autograders.staff.gradebook.standings import Cohort
 
 SOME_FAILED, REFUSED = 1, 2
 
@@ -55,12 +55,12 @@ def _course() -> "Course":
 
 
 @contextmanager
-def _class(course: "Course") -> Iterator["Class"]:
+def _cohort(course: "Course") -> Iterator["Cohort"]:
     from autograders.staff.gradebook.database import opened
-    from autograders.staff.gradebook.standings import Class
+    from autograders.staff.gradebook.standings import Cohort
 
     with opened(course) as book:
-        yield Class(course, book)
+        yield Cohort(course, book)
 
 
 @app.command()
@@ -148,12 +148,12 @@ def grade(
     names = course.select(assignments)
     if timeout is not None:
         course.limits = settings.limits(vars(course.limits) | {"cell_seconds": timeout})
-    with _class(course) as group:
-        only = group.student(student) if student else None
-        chosen = [s for s in group.submissions.values() if s.assignment in names]
+    with _cohort(course) as cohort:
+        only = cohort.student(student) if student else None
+        chosen = [s for s in cohort.submissions.values() if s.assignment in names]
         chosen = [submission for submission in chosen if only in (None, submission.student)]
-        count = grading.grade(group, chosen, grading.Options(force, unconfined, jobs, scheduler))
-        trouble = summarise(group.standings(names, only), STATUSES)
+        count = grading.grade(cohort, chosen, grading.Options(force, unconfined, jobs, scheduler))
+        trouble = summarise(cohort.standings(names, only), STATUSES)
     say(f"Graded {count}; {len(chosen) - count} unchanged.")
     if not chosen:
         say("Submissions go in submitted/<student>/<assignment>/; `regkit import` puts them there.")
@@ -167,10 +167,10 @@ def feedback(assignments: Assignments = None) -> None:
     from autograders.staff.pages.feedback import write
 
     names = course.select(assignments)
-    with _class(course) as group:
-        by_assignment = groupby(group.standings(names), lambda standing: standing.assignment)
+    with _cohort(course) as cohort:
+        by_assignment = groupby(cohort.standings(names), lambda standing: standing.assignment)
         pages = dict.fromkeys(names, 0) | {name: write(course, of) for name, of in by_assignment}
-        handed_in = [assignment for _student, assignment in group.submissions]
+        handed_in = [assignment for _student, assignment in cohort.submissions]
     rows = [(name, n, max(handed_in.count(name) - n, 0)) for name, n in pages.items()]
     table(["assignment", "pages", "not graded yet"], rows)
     say(f"The pages are in {course.root / course.folders.feedback_directory}")
@@ -182,8 +182,8 @@ def report(output: Annotated[Path, Option("--output", "-o")] = Path("report.html
     course = _course()
     from autograders.staff.pages.report import write
 
-    with _class(course) as group:
-        waiting = write(course, group.standings(course.select(None)), output)
+    with _cohort(course) as cohort:
+        waiting = write(course, cohort.standings(course.select(None)), output)
     say(f"Wrote {output}. Submissions that need a person: {waiting}.")
 
 
@@ -203,7 +203,7 @@ def export(
     course = _course()
     from autograders.staff.gradebook.standings import STATUSES
     from autograders.staff.lms.export import write_csv
-    from autograders.staff.lms.grade_upload import Filling
+    from autograders.staff.lms.grade_upload import GradeUpload
     from autograders.staff.lms.gradebook_file import LmsGradebook
     from autograders.staff.lms.importing import unplaced_entries
 
@@ -212,16 +212,16 @@ def export(
     names = course.select(assignments)
     if not fill and (column or missing_as_zero):
         raise Refusal("--column and --missing-as-zero go with --fill FILE.")
-    with _class(course) as group:
-        standings = list(group.standings(names))
+    with _cohort(course) as cohort:
+        standings = list(cohort.standings(names))
     if fill:
-        filling = Filling(LmsGradebook(fill), bool(assignments), column, missing_as_zero)
-        filling.unplaced = {name: unplaced_entries(course, name) for name in names}
-        write_whole(output, filling.fill(standings))
-        for note in filling.notes:
+        upload = GradeUpload(LmsGradebook(fill), bool(assignments), column, missing_as_zero)
+        upload.unplaced = {name: unplaced_entries(course, name) for name in names}
+        write_whole(output, upload.fill(standings))
+        for note in upload.notes:
             say(note)
-        say(f"Wrote {output} for {filling.book.lms.title()}, with {filling.scores} score(s).")
-        raise typer.Exit(SOME_FAILED if filling.unmatched else 0)
+        say(f"Wrote {output} for {upload.book.lms.title()}, with {upload.scores} score(s).")
+        raise typer.Exit(SOME_FAILED if upload.unmatched else 0)
     write_csv(output, standings)
     summarise(standings, STATUSES)
     say(f"Wrote {output}.")
@@ -239,9 +239,9 @@ def due(
 
     [name] = course.select([assignment])
     time = None if when.lower() == "none" else deadlines.typed_time(course, when, to_the_end=True)
-    with _class(course) as group:
-        deadlines.set_due(group.book, name, time)
-        group.settle()
+    with _cohort(course) as cohort:
+        deadlines.set_due(cohort.book, name, time)
+        cohort.settle()
     say(f"{name} is due {shown_time(time, course.zone)}." if time else f"{name} has no due date.")
 
 
@@ -258,10 +258,10 @@ def extend(
     from .times import shown_time
 
     [name] = course.select([assignment])
-    with _class(course) as group:
-        student = group.student(student)
-        time = deadlines.extend(group.book, name, student, timedelta(days=days, hours=hours))
-        group.settle()
+    with _cohort(course) as cohort:
+        student = cohort.student(student)
+        time = deadlines.extend(cohort.book, name, student, timedelta(days=days, hours=hours))
+        cohort.settle()
     say(f"For {student}, {name} is due {shown_time(time, course.zone)}.")
 
 
@@ -278,11 +278,11 @@ def handed_in(
 
     [name] = course.select([assignment])
     time = deadlines.typed_time(course, when, to_the_end=False)
-    with _class(course) as group:
-        if not (submission := group.submissions.get((group.student(student), name))):
+    with _cohort(course) as cohort:
+        if not (submission := cohort.submissions.get((cohort.student(student), name))):
             raise Refusal(f"{student} has not handed in {name}.")
         submission.set_time(time)
-        group.settle()
+        cohort.settle()
     say(f"{submission.student} handed in {name} at {shown_time(time, course.zone)}.")
 
 

@@ -19,7 +19,7 @@ from traitlets.config import Config
 
 from autograders.staff.course.folder import Course
 from autograders.staff.gradebook.deadlines import DailyPenalty
-from autograders.staff.gradebook.standings import Class
+from autograders.staff.gradebook.standings import Cohort
 
 from .authoring import release
 from .gradebook import database, grading
@@ -66,17 +66,17 @@ def _generate_assignment(converter: Any, course: Course, assignments: list[str])
 
 def _autograde(converter: Any, course: Course, assignments: list[str]) -> None:
     with database.opened(course) as book:
-        group = Class(course, book)
+        cohort = Cohort(course, book)
         chosen = {
             key: submission
-            for key, submission in group.submissions.items()
+            for key, submission in cohort.submissions.items()
             if submission.assignment in assignments and _is_chosen(converter, submission.student)
         }
         if not chosen:
             raise Refusal(f"No submission of {', '.join(assignments)} matches.")
-        grading.grade(group, list(chosen.values()), grading.Options(force=converter.force))
+        grading.grade(cohort, list(chosen.values()), grading.Options(force=converter.force))
         failures = 0
-        for standing in group.standings(assignments):
+        for standing in cohort.standings(assignments):
             if (standing.student.id, standing.assignment) in chosen:
                 outcome = f"{standing.status}, {standing.score} of {standing.max_score:g}"
                 reasons = " ".join(standing.reasons)
@@ -88,7 +88,7 @@ def _autograde(converter: Any, course: Course, assignments: list[str]) -> None:
 
 def _generate_feedback(converter: Any, course: Course, assignments: list[str]) -> None:
     with database.opened(course) as book:
-        standings = Class(course, book).standings(assignments)
+        standings = Cohort(course, book).standings(assignments)
         pages = feedback.write(
             course, (s for s in standings if _is_chosen(converter, s.student.id))
         )
@@ -108,7 +108,7 @@ class Export(ExportPlugin):
         try:
             course = Course(self.config)
             with database.opened(course) as book:
-                standings = Class(course, book).standings(course.select(self.assignment))
+                standings = Cohort(course, book).standings(course.select(self.assignment))
                 students = [str(student) for student in self.student]
                 chosen = (s for s in standings if not students or s.student.id in students)
                 export.write_csv(Path(self.to or "grades.csv"), chosen)

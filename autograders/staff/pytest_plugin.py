@@ -11,7 +11,7 @@ from autograders.engine import worker
 from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.engine.job import run_notebook
 from autograders.engine.notebook.reading import Ungradable, choose
-from autograders.engine.notebook.repair import Rebuilt
+from autograders.engine.notebook.repair import Repaired
 from autograders.staff.course.folder import Course
 
 from .refusal import Refusal
@@ -32,14 +32,14 @@ def work(request: pytest.FixtureRequest) -> Iterator[GradedWork]:
     try:
         course = Course.at(request.path.parents[1])
         assignment = request.path.stem.removeprefix("test_")
-        job = course.job(assignment, {path.name: path.read_bytes()}, course.site(confined))
-        rebuilt = Rebuilt(
-            choose(job.files, job.master, job.landmarks, job.limits).cells, job.master
+        job = course.job(assignment, {path.name: path.read_bytes()}, course.worker_config(confined))
+        repaired = Repaired(
+            choose(job.files, job.spec, job.fingerprints, job.limits).cells, job.spec
         )
     except (Refusal, Ungradable, OSError) as problem:
         pytest.fail(str(problem), pytrace=False)
     try:
-        yield run_notebook(job, rebuilt, rebuilt.cells)[1]
+        yield run_notebook(job, repaired, repaired.cells)[1]
     finally:
         worker.close()
 

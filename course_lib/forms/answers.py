@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 
 from ..language import _
 from ..settings import Settings
-from .figures import NUMBER, Figure
 from .plain import MOST_ITEMS, Other, TooLarge, plain, shown
+from .typed_numbers import NUMBER, TypedNumber
 
 Value = TypeVar("Value")
 
@@ -69,13 +69,13 @@ class Answers:
                 raise Problem("decimal-comma", message)
         return answer
 
-    def figure(self, name: str) -> Answer[Figure]:
+    def figure(self, name: str) -> Answer[TypedNumber]:
         answer = self.single(name)
         if (figure := _as_figure(answer.value)) is None:
             raise _wrong_kind(answer, _("one number"))
         return Answer(figure, answer.quote)
 
-    def figures(self, name: str) -> Answer[list[Figure]]:
+    def figures(self, name: str) -> Answer[list[TypedNumber]]:
         answer = self.raw(name)
         figures = [_as_figure(item) for item in _flattened(answer.value)]
         if not isinstance(answer.value, list | tuple) or None in figures:
@@ -134,7 +134,9 @@ class Answers:
         return Answer(list(dict.fromkeys(items)), answer.quote)
 
 
-def resolve(answer: Answer[Figure], options: Sequence[float], or_percent: bool) -> float | None:
+def resolve(
+    answer: Answer[TypedNumber], options: Sequence[float], or_percent: bool
+) -> float | None:
     """The option that a possibly rounded figure stands for, if any."""
     fitting = answer.value.among(options, or_percent=or_percent)
     if len(fitting) > 1:
@@ -147,10 +149,10 @@ def resolve(answer: Answer[Figure], options: Sequence[float], or_percent: bool) 
     return fitting[0] if fitting else None
 
 
-def _as_figure(value: Any) -> Figure | None:
+def _as_figure(value: Any) -> TypedNumber | None:
     if isinstance(value, str) and (found := NUMBER.fullmatch(value.strip())):
-        return Figure.written(found) if len(value) < 40 else None
-    return Figure.of(value) if type(value) in (int, float) and math.isfinite(value) else None
+        return TypedNumber.written(found) if len(value) < 40 else None
+    return TypedNumber.of(value) if type(value) in (int, float) and math.isfinite(value) else None
 
 
 def _flattened(value: Any) -> list[Any]:

@@ -2,19 +2,19 @@
 
 from ..settings import Settings, stopped
 from .answers import Answer
-from .figures import Figure
+from .typed_numbers import TypedNumber
 from .work import Work
 
 BASELINE = Settings()
 
 
-def train_acc(work: Work) -> Answer[Figure]:
+def train_acc(work: Work) -> Answer[TypedNumber]:
     answer = work.figure("train_acc")
     work.require(BASELINE)
     return answer
 
 
-def val_acc(work: Work) -> Answer[Figure]:
+def val_acc(work: Work) -> Answer[TypedNumber]:
     answer = work.figure("val_acc")
     work.require(BASELINE)
     return answer
@@ -26,7 +26,7 @@ def best_epoch(work: Work) -> Answer[int]:
     return answer
 
 
-def best_val_acc(work: Work) -> Answer[Figure]:
+def best_val_acc(work: Work) -> Answer[TypedNumber]:
     answer = work.figure("best_val_acc")
     past_the_best_epoch(work)
     return answer

@@ -2,7 +2,7 @@
 
 from ..settings import Settings, stopped
 from .answers import Answer
-from .figures import Figure
+from .typed_numbers import TypedNumber
 from .work import Work
 
 LAMS = (0.003, 0.006, 0.01, 0.02)
@@ -26,7 +26,7 @@ def best_lam(work: Work) -> Answer[float]:
     return answer
 
 
-def margin(work: Work) -> Answer[Figure]:
+def margin(work: Work) -> Answer[TypedNumber]:
     answer = work.figure("margin")
     sweep(work)
     return answer

@@ -6,7 +6,7 @@ from ..lab import Look
 from ..language import _
 from ..settings import PATIENCE, Settings
 from .answers import Answer, Problem
-from .figures import Figure
+from .typed_numbers import TypedNumber
 from .work import MissingRuns, Work
 
 FEWEST_CANDIDATES = 3
@@ -92,7 +92,7 @@ def measured_once(work: Work) -> None:
         raise Problem("measured-another-run", message)
 
 
-def test_acc(work: Work) -> Answer[Figure]:
+def test_acc(work: Work) -> Answer[TypedNumber]:
     answer = work.figure("test_acc")
     first_look(work)
     return answer

@@ -21,7 +21,7 @@ SEND_SECONDS = 10  # a kernel that takes longer to read has stopped listening
 LIMIT_FIELDS = {"memory": "memory_mb", "disk": "disk_mb", "processes": "processes"}
 
 # The package is importable just long enough to load, under a name that leads nowhere else.
-START_NURSERY = """
+START_FORK_SERVER = """
 import json, site, sys
 descriptor, sites, private, library, kit = json.loads(sys.argv.pop())
 for folder in sites:
@@ -33,7 +33,7 @@ sandbox.fork_server.main(descriptor, sites, private)
 """
 
 
-class Nursery:
+class ForkServerClient:
     """Starts warming up at once, in its own process, and then serves one kernel at a time."""
 
     def __init__(self, private: tuple[Path, ...], cache: Path) -> None:
@@ -48,7 +48,7 @@ class Nursery:
         arguments = json.dumps([theirs.fileno(), sites, hidden, str(library), str(kit)])
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-I", "-c", START_NURSERY, arguments],
+                [sys.executable, "-I", "-c", START_FORK_SERVER, arguments],
                 cwd=scratch,
                 env=_environment(scratch, cache),
                 stdin=subprocess.DEVNULL,
@@ -82,8 +82,10 @@ def _environment(scratch: str, cache: Path) -> dict[str, str]:
 
 
 class ConfinedKernel:
-    def __init__(self, nursery: Nursery, limits: Limits, briefing: agent.Briefing) -> None:
-        self.control, self.buffer = nursery.control, bytearray()
+    def __init__(
+        self, fork_server: ForkServerClient, limits: Limits, briefing: agent.Briefing
+    ) -> None:
+        self.control, self.buffer = fork_server.control, bytearray()
         (self.link, their_link), (self.orders, their_orders) = (socket.socketpair() for _ in "ab")
         order = {
             "memory": int(limits.memory_mb * MB),

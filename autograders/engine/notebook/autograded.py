@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from autograders.engine.assignment import Master
+from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.execution.messages import Display, Error, Stream
 from autograders.engine.execution.runner import Record
 from autograders.engine.result import Result, Verdict
@@ -38,11 +38,13 @@ def nbgrader_marks(grade_id: str, solution: bool, points: float | None = None) -
     return {"nbgrader": {**marks, **graded, "schema_version": 3}}
 
 
-def autograded(cells: list[Cell], record: Record | None, master: Master, result: Result) -> bytes:
+def autograded(
+    cells: list[Cell], record: Record | None, spec: AssignmentSpec, result: Result
+) -> bytes:
     verdicts = {verdict.name: verdict for verdict in result.verdicts}
 
     def verdicts_of(step: str | None) -> list[Json]:
-        return [_verdict_cell(verdicts[c.name]) for c in master.criteria if c.step == step]
+        return [_verdict_cell(verdicts[c.name]) for c in spec.criteria if c.step == step]
 
     shown = [_review_cell(result)]
     for position, cell in enumerate(cells):
@@ -56,7 +58,7 @@ def autograded(cells: list[Cell], record: Record | None, master: Master, result:
         shown.append(_notebook_cell(position, cell, metadata, record))
         if origin and origin.is_students:
             shown += verdicts_of(origin.id)
-            for following in master.cells[master.cells.index(origin) + 1 :]:
+            for following in spec.cells[spec.cells.index(origin) + 1 :]:
                 if following.role != "rubric":
                     break
                 html = f"<blockquote>{from_markdown(following.source)}</blockquote>"

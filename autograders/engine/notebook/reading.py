@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from autograders.engine.assignment import Master
+from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.limits import MB, Limits
 from course_lib.language import _
 
@@ -47,32 +47,32 @@ def may_hold_notebook(name: str) -> bool:
 
 def choose(
     files: Mapping[str, bytes | Ungradable],
-    master: Master,
-    landmarks: Mapping[str, frozenset[str]],
+    spec: AssignmentSpec,
+    fingerprints: Mapping[str, frozenset[str]],
     limits: Limits,
 ) -> Choice:
     """Of this assignment's notebooks, take the one with the most steps worked on."""
-    expected = f"{master.name}.ipynb"
+    expected = f"{spec.name}.ipynb"
     notebooks, problems = {}, []
     for name, data in sorted(_unzipped(files, limits), key=lambda file: file[0] != expected):
         try:
-            notebooks[name] = _belonging(name, read_cells(name, data, limits), master, landmarks)
+            notebooks[name] = _belonging(name, read_cells(name, data, limits), spec, fingerprints)
         except Ungradable as problem:
             problems.append(problem)
     if not notebooks:
         raise problems[0] if problems else Ungradable(_("No notebook was handed in."))
 
-    stubs = master.stubs
+    stubs = spec.stubs
 
     def rank(name: str) -> tuple[bool, int, bool, list[int], str]:
         sources = [cell.source.strip() for cell in notebooks[name]]
-        recognised = _overlap(notebooks[name], master.landmarks) > 0
+        recognised = _overlap(notebooks[name], spec.fingerprints) > 0
         copy_number = [int(n[:9]) for n in re.findall(r"[0-9]+", PurePosixPath(name).name)]
         blanks = sum(source in stubs for source in sources)
         return recognised, -blanks, name == expected, copy_number, name
 
     def work_in(name: str) -> frozenset[str]:
-        return frozenset(cell.source.strip() for cell in notebooks[name]) - master.landmarks - {""}
+        return frozenset(cell.source.strip() for cell in notebooks[name]) - spec.fingerprints - {""}
 
     chosen = max(notebooks, key=rank)
     rivals = any(work_in(name) - work_in(chosen) for name in notebooks)
@@ -147,21 +147,26 @@ def _text(parent: Any, key: str) -> str:
     return text.replace("\r\n", "\n").encode(errors="replace").decode()
 
 
-def _overlap(cells: list[HandedCell], landmarks: frozenset[str]) -> int:
-    return len(landmarks & {mark for cell in cells for mark in (*cell.labels, cell.source.strip())})
+def _overlap(cells: list[HandedCell], fingerprints: frozenset[str]) -> int:
+    return len(
+        fingerprints & {mark for cell in cells for mark in (*cell.labels, cell.source.strip())}
+    )
 
 
 def _belonging(
-    name: str, cells: list[HandedCell], master: Master, landmarks: Mapping[str, frozenset[str]]
+    name: str,
+    cells: list[HandedCell],
+    spec: AssignmentSpec,
+    fingerprints: Mapping[str, frozenset[str]],
 ) -> list[HandedCell]:
-    ours = _overlap(cells, master.landmarks)
-    for other, marks in sorted(landmarks.items(), key=lambda item: -_overlap(cells, item[1])):
+    ours = _overlap(cells, spec.fingerprints)
+    for other, marks in sorted(fingerprints.items(), key=lambda item: -_overlap(cells, item[1])):
         if _overlap(cells, marks) > max(ours, len(marks) // 5):
             message = _(
                 "`{name}` is the notebook of {other}, not of {assignment}.",
                 name=name,
                 other=other,
-                assignment=master.name,
+                assignment=spec.name,
             )
             raise Ungradable(message)
     return cells

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from autograders.engine.assignment import Master, MasterCell
+from autograders.engine.assignment import AssignmentSpec, SpecCell
 from course_lib.language import _
 
 from .reading import HandedCell
@@ -16,7 +16,7 @@ FENCE = re.compile(r"^```\w*[ \t]*$\n?", re.MULTILINE)
 class Cell:
     kind: str
     source: str
-    origin: MasterCell | None = None  # None for a cell that the student added
+    origin: SpecCell | None = None  # None for a cell that the student added
     ran_cleanly: bool = False
     images: Mapping[str, str] = field(default_factory=dict)
 
@@ -25,52 +25,52 @@ class Cell:
         return self.origin is None or self.origin.is_students
 
 
-class Rebuilt:
+class Repaired:
     """The cells in the student's order, with notes on what had to be mended."""
 
-    def __init__(self, handed: list[HandedCell], master: Master) -> None:
-        self.master = master
+    def __init__(self, handed: list[HandedCell], spec: AssignmentSpec) -> None:
+        self.spec = spec
         self.cells: list[Cell] = []
         self.notes: list[str] = []
-        self.unfound: list[MasterCell] = []  # answer cells that could not be identified
+        self.unfound: list[SpecCell] = []  # answer cells that could not be identified
         self.code_beside_blank = False
         self.placed: dict[str, Cell] = {}
-        by_label = {cell.id: cell for cell in master.released}
-        by_source = {c.source.strip(): c for c in master.released if not c.is_students}
+        by_label = {cell.id: cell for cell in spec.released}
+        by_source = {c.source.strip(): c for c in spec.released if not c.is_students}
         for cell in handed:
             labelled = (by_label[label] for label in cell.labels if label in by_label)
             self._take(cell, next(labelled, None) or by_source.get(cell.source.strip()))
         self._restore_missing()
-        for origin in master.written:
+        for origin in spec.written:
             self._gather(self.placed[origin.id])
         self.notes = list(dict.fromkeys(self.notes))
 
     @property
     def written(self) -> dict[str, str]:
-        return {origin.id: self.placed[origin.id].source for origin in self.master.written}
+        return {origin.id: self.placed[origin.id].source for origin in self.spec.written}
 
     @property
     def has_stray_text(self) -> bool:
         """Whether a written answer may be in other Markdown, or in code beside its own cell."""
         return self.code_beside_blank or any(not c.origin and c.kind != "code" for c in self.cells)
 
-    def in_master_order(self) -> list[Cell]:
+    def in_original_order(self) -> list[Cell]:
         """Each added cell goes along with the instructor's cell that it followed."""
         rank, ranks = -1, {}
         for cell in self.cells:
-            rank = ranks[cell] = self.master.cells.index(cell.origin) if cell.origin else rank
+            rank = ranks[cell] = self.spec.cells.index(cell.origin) if cell.origin else rank
         return sorted(self.cells, key=ranks.__getitem__)
 
-    def _take(self, handed: HandedCell, origin: MasterCell | None) -> None:
+    def _take(self, handed: HandedCell, origin: SpecCell | None) -> None:
         if origin is None:
-            if handed.source.strip() not in {"", *self.master.stubs} and not handed.as_released:
+            if handed.source.strip() not in {"", *self.spec.stubs} and not handed.as_released:
                 self._add(handed, handed.kind, handed.source)
         elif origin.is_students:
             self._take_answer(handed, origin)
         else:
             self._take_given(handed, origin)
 
-    def _take_answer(self, handed: HandedCell, origin: MasterCell) -> None:
+    def _take_answer(self, handed: HandedCell, origin: SpecCell) -> None:
         source = handed.source
         if origin.id in self.placed:
             self.notes.append(_("An answer cell appears twice; both copies were kept, in order."))
@@ -82,7 +82,7 @@ class Rebuilt:
             source = FENCE.sub("", source) if origin.kind == "code" else source
         self._add(handed, origin.kind, source, origin)
 
-    def _take_given(self, handed: HandedCell, origin: MasterCell) -> None:
+    def _take_given(self, handed: HandedCell, origin: SpecCell) -> None:
         """The instructor's cell comes back, and whatever the student put in it stays beside it."""
         edited = not handed.as_released and handed.source.strip() not in ("", origin.source.strip())
         if edited:
@@ -98,7 +98,7 @@ class Rebuilt:
                 self._add(handed, "markdown", added)
 
     def _add(
-        self, handed: HandedCell, kind: str, source: str, origin: MasterCell | None = None
+        self, handed: HandedCell, kind: str, source: str, origin: SpecCell | None = None
     ) -> None:
         self.cells.append(Cell(kind, source, origin, handed.ran_cleanly, handed.images))
         if origin:
@@ -106,7 +106,7 @@ class Rebuilt:
 
     def _restore_missing(self) -> None:
         position, in_preamble = 0, True
-        for origin in self.master.released:
+        for origin in self.spec.released:
             in_preamble = in_preamble and not origin.is_students
             if origin.id not in self.placed:
                 # The imports go before the student's own cells; anything later, after them.

@@ -101,12 +101,16 @@ class Session:
         for item in session.items:
             variables = ReadVariables(work.variables)
             self.work, self.raised = replace(work, variables=variables), None
-            doubts_before = len(work.doubts)
+            reasons_before = len(work.review_reasons)
             item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
             verdict = _verdict(item, self.raised, work)
             if verdict.status == "failed" and any(v.message == verdict.message for v in verdicts):
                 verdict.status = "blocked"
-            read = (sorted(variables.read.items()), verdict.mistake, work.doubts[doubts_before:])
+            read = (
+                sorted(variables.read.items()),
+                verdict.mistake,
+                work.review_reasons[reasons_before:],
+            )
             verdict.basis = hashlib.sha256(repr(read).encode()).hexdigest()[:16]
             verdicts.append(verdict)
         return verdicts

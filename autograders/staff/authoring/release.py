@@ -56,7 +56,7 @@ def zipped(files: dict[str, bytes]) -> bytes:
 def _bundle(course: Course, source: Source) -> dict[str, bytes]:
     library = Path(course_lib.__file__).parent
     files = {
-        f"{source.master.name}.ipynb": source.notebook(),
+        f"{source.spec.name}.ipynb": source.notebook(),
         "requirements.txt": REQUIREMENTS.encode(),
     }
     for path in sorted(library.rglob("*.py")):
@@ -69,10 +69,10 @@ def _bundle(course: Course, source: Source) -> dict[str, bytes]:
 
 
 def _refuse_leaks(source: Source, bundle: dict[str, bytes]) -> None:
-    cells = json.loads(bundle[f"{source.master.name}.ipynb"])["cells"]
+    cells = json.loads(bundle[f"{source.spec.name}.ipynb"])["cells"]
     released = "\n".join("".join(cell["source"]) for cell in cells)
-    rubrics = {cell.id: cell.source for cell in source.master.cells if cell.role == "rubric"}
-    stubs = {cell.id: cell.source for cell in source.master.cells if cell.is_students}
+    rubrics = {cell.id: cell.source for cell in source.spec.cells if cell.role == "rubric"}
+    stubs = {cell.id: cell.source for cell in source.spec.cells if cell.is_students}
     for cell_id, secret in (source.solutions | rubrics).items():
         hidden = [
             line.strip() for line in secret.splitlines() if line not in stubs.get(cell_id, "")
@@ -81,20 +81,22 @@ def _refuse_leaks(source: Source, bundle: dict[str, bytes]) -> None:
         for text in [*telltales, *["\n".join(hidden)] * (len(hidden) > 1)]:
             if text in released:
                 raise Refusal(
-                    f"{source.master.name} was not released: this part of {cell_id!r} also "
+                    f"{source.spec.name} was not released: this part of {cell_id!r} also "
                     f"stands where students can read it: {text}"
                 )
 
 
 def _pass_gate(course: Course, assignments: Sequence[str]) -> dict[str, Graded]:
-    site = course.site(confined=confinement_obstacle() is None)  # these notebooks are our own
+    config = course.worker_config(
+        confined=confinement_obstacle() is None
+    )  # these notebooks are our earlier_answer
     jobs = [
-        ((name, worked), course.job(name, {f"{name}.ipynb": source.notebook(answers)}, site))
+        ((name, worked), course.job(name, {f"{name}.ipynb": source.notebook(answers)}, config))
         for name, source in course.sources.items()
         if name in assignments
         for worked, answers in ((True, source.solutions), (False, None))
     ]
-    with local_pool(min(loky.cpu_count(), len(assignments)), site) as pool:
+    with local_pool(min(loky.cpu_count(), len(assignments)), config) as pool:
         graded = dict(tracked(pool.grade(jobs), "Checking", len(jobs)))
     for name in assignments:
         if fault := _fault(graded[name, True].result, graded[name, False].result):
@@ -112,5 +114,5 @@ def _fault(worked: Result, blank: Result) -> str | None:
     for verdict in blank.verdicts:
         if verdict.score != 0:
             outcome = "breaks" if verdict.score is None else "earns the points of"
-            return f"the blank notebook {outcome} {verdict.name}. {' '.join(blank.doubts)}".strip()
+            return f"the blank notebook {outcome} {verdict.name}. {' '.join(blank.review_reasons)}".strip()
     return None

@@ -13,11 +13,11 @@ from traitlets.config import Config
 import course_lib
 from autograders import checks, engine, sandbox
 from autograders.checks.criteria import criteria_of
-from autograders.engine.assignment import Master
+from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.content import Content
 from autograders.engine.job import Job
 from autograders.engine.notebook.reading import Ungradable
-from autograders.engine.worker import Site
+from autograders.engine.worker import WorkerConfig
 from autograders.sandbox.agent import Messages
 from autograders.staff.files import digest
 from autograders.staff.refusal import Refusal
@@ -70,8 +70,8 @@ class Course:
             raise Refusal(f"{self.source_folder} holds no assignment.")
         return {folder.name: self._read(folder) for folder in dict.fromkeys(folders)}
 
-    def master(self, assignment: str) -> Master:
-        return self.sources[assignment].master
+    def spec(self, assignment: str) -> AssignmentSpec:
+        return self.sources[assignment].spec
 
     def select(self, names: Sequence[str] | None) -> list[str]:
         """The assignments named, or all of them."""
@@ -83,24 +83,26 @@ class Course:
                 raise Refusal(f"There is no assignment {name!r}; {hint}")
         return list(dict.fromkeys(chosen))
 
-    def site(self, confined: bool, remote: bool = False) -> Site:
+    def worker_config(self, confined: bool, remote: bool = False) -> WorkerConfig:
         database = self.folders.db_url.partition("sqlite:///")[2]
         steps = ("source", "submitted", "autograded", "feedback")
         private = [self.root / getattr(self.folders, f"{step}_directory") for step in steps]
         private += [self.root, self.root / database, self.root / "autograders"]
         cache = None if remote else self.root / self.settings.cache_folder
-        return Site(confined, tuple(private), cache, self.settings.run_store_mb)
+        return WorkerConfig(confined, tuple(private), cache, self.settings.run_store_mb)
 
-    def job(self, assignment: str, files: Mapping[str, bytes | Ungradable], site: Site) -> Job:
+    def job(
+        self, assignment: str, files: Mapping[str, bytes | Ungradable], config: WorkerConfig
+    ) -> Job:
         return Job(
             files=files,
-            master=self.master(assignment),
-            landmarks=self._landmarks,
+            spec=self.spec(assignment),
+            fingerprints=self._fingerprints,
             content=self.content,
             limits=self.limits,
             translations=self.translations,
             student_translations=self.student_translations,
-            site=site,
+            config=config,
         )
 
     def checks_digest(self, assignment: str) -> str:
@@ -111,11 +113,11 @@ class Course:
             for name, source in self.content.files.items()
             if not name.startswith("autograders/test_") or Path(name).stem.encode() in own
         ]
-        return digest(own, *used, self.master(assignment).points)
+        return digest(own, *used, self.spec(assignment).points)
 
     def setting_digest(self, assignment: str) -> str:
         """Changes with anything else that could change a result or its wording."""
-        return digest(self.master(assignment), self.translations, self._kit_digest)
+        return digest(self.spec(assignment), self.translations, self._kit_digest)
 
     @cached_property
     def _kit_digest(self) -> str:
@@ -124,8 +126,8 @@ class Course:
         return digest(*code, *map(version, ("numpy", "scipy", "scikit-learn")))
 
     @cached_property
-    def _landmarks(self) -> dict[str, frozenset[str]]:
-        return {name: source.master.landmarks for name, source in self.sources.items()}
+    def _fingerprints(self) -> dict[str, frozenset[str]]:
+        return {name: source.spec.fingerprints for name, source in self.sources.items()}
 
     def _read(self, folder: Path) -> Source:
         notebook, module = folder / f"{folder.name}.ipynb", f"autograders/test_{folder.name}.py"

@@ -1,4 +1,4 @@
-"""An instructor's notebook and its criteria, as a `Master` and as the notebooks made from it."""
+"""An instructor's notebook and its criteria, as a `AssignmentSpec` and as the notebooks made from it."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from nbgrader import utils
 from nbgrader.preprocessors import ClearSolutions
 
 from autograders.checks.criteria import Criterion
-from autograders.engine.assignment import Master, MasterCell, Role
+from autograders.engine.assignment import AssignmentSpec, Role, SpecCell
 from autograders.engine.notebook.autograded import cell_json, nbgrader_marks, notebook_file
 from autograders.staff.refusal import Refusal
 from course_lib.language import _
@@ -22,13 +22,13 @@ SOLUTION_MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Source:
-    master: Master
+    spec: AssignmentSpec
     solutions: dict[str, str]  # the worked answer of each cell that students fill in
 
     def notebook(self, answers: Mapping[str, str] | None = None) -> bytes:
         """The released notebook, or the one a student would hand in after giving `answers`."""
         cells = []
-        for cell in self.master.released:
+        for cell in self.spec.released:
             points = {"written": cell.points, "check": 0}.get(cell.role)
             metadata = nbgrader_marks(cell.id, cell.is_students, points)
             metadata |= {"deletable": False, "editable": cell.is_students}
@@ -64,7 +64,9 @@ def read_source(path: Path, criteria: list[Criterion]) -> Source:
                 f"{criterion.name} names the step {criterion.step!r}, but the answer cells of "
                 f"{path.name} are {', '.join(solutions)}."
             )
-    return Source(Master(path.stem, _with_rules(cells, criteria), tuple(criteria)), solutions)
+    return Source(
+        AssignmentSpec(path.stem, _with_rules(cells, criteria), tuple(criteria)), solutions
+    )
 
 
 def _worded(cell: Any) -> str:
@@ -75,7 +77,7 @@ def _worded(cell: Any) -> str:
     return text
 
 
-def _master_cell(cell: Any, number: int) -> MasterCell:
+def _master_cell(cell: Any, number: int) -> SpecCell:
     marks = cell.metadata.get("nbgrader", {})
     cell_id = marks.get("grade_id") or cell.get("id") or f"cell-{number}"
     points, text = float(marks.get("points", 0)) if marks.get("grade") else 0, _worded(cell)
@@ -97,10 +99,10 @@ def _master_cell(cell: Any, number: int) -> MasterCell:
         role = "check"
     title = _(cell.metadata["title"]) if "title" in cell.metadata else _("Written answer")
     kind: Any = "code" if cell.cell_type == "code" else "markdown"
-    return MasterCell(cell_id, kind, role, text, points, title if role == "written" else "")
+    return SpecCell(cell_id, kind, role, text, points, title if role == "written" else "")
 
 
-def _with_rules(cells: list[MasterCell], criteria: list[Criterion]) -> tuple[MasterCell, ...]:
+def _with_rules(cells: list[SpecCell], criteria: list[Criterion]) -> tuple[SpecCell, ...]:
     """Points and titles are written once, in the pytest module, and stated here from there."""
 
     def lines_for(step: str | None) -> list[str]:
@@ -126,6 +128,6 @@ def _rule(title: str, points: float) -> str:
     return f"- **{_('1 point') if points == 1 else _('{n:g} points', n=points)}**: {title}"
 
 
-def _rules_cell(step: str, heading: str, lines: list[str]) -> MasterCell:
+def _rules_cell(step: str, heading: str, lines: list[str]) -> SpecCell:
     text = "\n".join(f"> {line}".rstrip() for line in [heading, "", *lines]).rstrip(">\n")
-    return MasterCell(f"rules-{step}", "markdown", "rules", text)
+    return SpecCell(f"rules-{step}", "markdown", "rules", text)

@@ -18,7 +18,7 @@ def roster() -> bytes:
 
 def canvas_gradebook(sources: Mapping[str, Source]) -> bytes:
     titles = [f"{name} ({number})" for number, name in enumerate(sources, start=7001)]
-    totals = [f"{source.master.total:g}" for source in sources.values()]
+    totals = [f"{source.spec.total:g}" for source in sources.values()]
     rows: list[list[object]] = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *titles],
         ["Points Possible", "", "", "", "", *totals],
@@ -32,7 +32,7 @@ def canvas_gradebook(sources: Mapping[str, Source]) -> bytes:
 
 def canvas_download(source: Source, answers: Mapping[str, Any]) -> bytes:
     """`answers` are the values that the worked solution leaves behind."""
-    steps = [cell.id for cell in source.master.cells if cell.role == "answer"]
+    steps = [cell.id for cell in source.spec.cells if cell.role == "answer"]
     numbers = {n: v for n, v in answers.items() if isinstance(v, int | float | str)}
     notebooks = {
         "right": source.solutions,
@@ -44,5 +44,5 @@ def canvas_download(source: Source, answers: Mapping[str, Any]) -> bytes:
     files = {}
     for kind, cells in notebooks.items():
         who = f"sample{'_LATE' * (kind == 'late')}_{STUDENTS[kind]}"
-        files[f"{who}_{9000 + STUDENTS[kind]}_{source.master.name}.ipynb"] = source.notebook(cells)
+        files[f"{who}_{9000 + STUDENTS[kind]}_{source.spec.name}.ipynb"] = source.notebook(cells)
     return zipped(files)

@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from filelock import FileLock, Timeout
 from nbgrader import api
 
-from autograders.engine.assignment import Master
+from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.notebook.autograded import REVIEW
 from autograders.staff.course.folder import Course
 from autograders.staff.refusal import Refusal
@@ -58,7 +58,7 @@ def opened(course: Course) -> Iterator[api.Gradebook]:
                     index.create(book.engine, checkfirst=True)
                 with book.db.no_autoflush:  # a new cell is not valid until it has its points
                     for source in course.sources.values():
-                        _register(book, source.master)
+                        _register(book, source.spec)
                 book.db.commit()
                 yield book
     except Timeout:
@@ -88,24 +88,24 @@ def _ensure_file(path: Path, course_id: str) -> None:
         raise Refusal(f"{path} is empty; restore it from a backup, or delete it to start afresh.")
 
 
-def _register(book: api.Gradebook, master: Master) -> None:
+def _register(book: api.Gradebook, spec: AssignmentSpec) -> None:
     """Unlike nbgrader's own step, this also works once there are submissions."""
     session = book.db
-    assignment = session.query(api.Assignment).filter_by(name=master.name).one_or_none()
-    assignment = assignment or api.Assignment(master.name, course_id=book.course_id)
-    notebook = next((n for n in assignment.notebooks if n.name == master.name), None)
-    notebook = notebook or api.Notebook(name=master.name, assignment=assignment)
+    assignment = session.query(api.Assignment).filter_by(name=spec.name).one_or_none()
+    assignment = assignment or api.Assignment(spec.name, course_id=book.course_id)
+    notebook = next((n for n in assignment.notebooks if n.name == spec.name), None)
+    notebook = notebook or api.Notebook(name=spec.name, assignment=assignment)
     notebook.kernelspec = json.dumps(NO_KERNEL)
     session.add(notebook)
 
-    points, written = master.points | {REVIEW: 0}, {cell.id for cell in master.written}
+    points, written = spec.points | {REVIEW: 0}, {cell.id for cell in spec.written}
     for cell in _align(session, notebook, notebook.grade_cells, list(points), api.GradeCell):
         if cell.max_score not in (None, points[cell.name]):  # hand marks were out of the old total
             for grade in cell.grades:
                 grade.needs_manual_grade |= grade.manual_score is not None
         cell.max_score = points[cell.name]
         cell.cell_type = "markdown" if cell.name in written else "code"
-    answers = [cell.id for cell in master.cells if cell.is_students]
+    answers = [cell.id for cell in spec.cells if cell.is_students]
     _align(session, notebook, notebook.solution_cells, answers, api.SolutionCell)
 
 

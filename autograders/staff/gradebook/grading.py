@@ -11,13 +11,13 @@ from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.engine.job import Job
 from autograders.engine.pool import Pool, cluster_pool, local_pool
 from autograders.engine.result import Result
-from autograders.engine.worker import Site
+from autograders.engine.worker import WorkerConfig
 from autograders.staff.files import write_whole
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import tracked
 
 from .recording import Digests, Recorder
-from .standings import Class
+from .standings import Cohort
 from .submissions import Submission, digest_of
 
 
@@ -29,9 +29,9 @@ class Options:
     scheduler: str | None = None
 
 
-def grade(group: Class, submissions: Sequence[Submission], options: Options) -> int:
+def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -> int:
     """Returns how many of `submissions` needed grading."""
-    course = group.course
+    course = cohort.course
     confined = not (options.unconfined or course.settings.unconfined)
     if confined and not options.scheduler and (obstacle := confinement_obstacle()):
         raise Refusal(
@@ -43,7 +43,7 @@ def grade(group: Class, submissions: Sequence[Submission], options: Options) -> 
     wanted = {
         a: Digests("", course.checks_digest(a), course.setting_digest(a)) for a in assignments
     }
-    current = {} if options.force else _up_to_date(group, wanted)
+    current = {} if options.force else _up_to_date(cohort, wanted)
     todo = [
         s
         for s in submissions
@@ -54,16 +54,16 @@ def grade(group: Class, submissions: Sequence[Submission], options: Options) -> 
     if not todo:
         return 0
 
-    site = course.site(confined, remote=bool(options.scheduler))
-    recorders = {assignment: Recorder(group.book, assignment) for assignment in assignments}
+    config = course.worker_config(confined, remote=bool(options.scheduler))
+    recorders = {assignment: Recorder(cohort.book, assignment) for assignment in assignments}
 
     def jobs() -> Iterator[tuple[Submission, Job]]:
         for submission in todo:
             files = submission.files()
             submission.digest = digest_of(files)  # of the very bytes that are graded
-            yield submission, course.job(submission.assignment, files, site)
+            yield submission, course.job(submission.assignment, files, config)
 
-    with _pool(options, site, len(todo)) as pool:
+    with _pool(options, config, len(todo)) as pool:
         for submission, graded in tracked(pool.grade(jobs()), "Grading", len(todo)):
             student, assignment = submission.student, submission.assignment
             write_whole(course.autograded_notebook(student, assignment), graded.notebook)
@@ -72,23 +72,23 @@ def grade(group: Class, submissions: Sequence[Submission], options: Options) -> 
     return len(todo)
 
 
-def _up_to_date(group: Class, wanted: dict[str, Digests]) -> dict[tuple[str, str], str]:
+def _up_to_date(cohort: Cohort, wanted: dict[str, Digests]) -> dict[tuple[str, str], str]:
     """The digest of each submission whose stored result would come out the same again."""
     current = {}
     for assignment, digests in wanted.items():
-        for row in group.stored(assignment):
+        for row in cohort.stored(assignment):
             if (row.checks, row.setting) == (digests.checks, digests.setting):
                 result = Result.model_validate_json(row.result)
-                limits = vars(group.course.limits)
+                limits = vars(cohort.course.limits)
                 more_room = any(limits[name] > met for name, met in result.limits_met.items())
                 if not more_room and all(v.status != "error" for v in result.verdicts):
                     current[row.student_id, assignment] = row.submission
     return current
 
 
-def _pool(options: Options, site: Site, count: int) -> AbstractContextManager[Pool]:
+def _pool(options: Options, config: WorkerConfig, count: int) -> AbstractContextManager[Pool]:
     if options.scheduler:
         if not find_spec("distributed"):
             raise Refusal("--scheduler needs Dask; install the kit with its `cluster` extra.")
         return cluster_pool(options.scheduler)
-    return local_pool(min(options.jobs or loky.cpu_count(), count), site)
+    return local_pool(min(options.jobs or loky.cpu_count(), count), config)

@@ -75,7 +75,7 @@ def students_in(book: api.Gradebook) -> dict[str, Student]:
     }
 
 
-class Class:
+class Cohort:
     """The gradebook and the `submitted` folder, seen together."""
 
     def __init__(self, course: Course, book: api.Gradebook) -> None:
@@ -114,7 +114,7 @@ class Class:
             rows = {row.student_id: row for row in self.stored(assignment)}
             due = self.book.find_assignment(assignment).duedate
             checks = self.course.checks_digest(assignment)
-            total = self.course.master(assignment).total
+            total = self.course.spec(assignment).total
             marks, comments = self._marks(assignment), self._comments(assignment)
             for student in [only] if only else sorted(self.students):
                 row, submission = rows.get(student), self.submissions.get((student, assignment))
@@ -141,7 +141,7 @@ class Class:
             standing.reasons.append("The checks have changed since; run `regkit grade`.")
         if row.flagged:
             standing.reasons.append("It is flagged in the formgrader.")
-        standing.reasons += self._doubts_about_time(standing)
+        standing.reasons += self._reasons_about_time(standing)
         if unresolved and result.failure:
             standing.status = "failed"
         elif standing.reasons:
@@ -154,19 +154,19 @@ class Class:
             ]
             standing.status = "needs_marking" if standing.reasons else "graded"
 
-    def _doubts_about_time(self, standing: Standing) -> list[str]:
+    def _reasons_about_time(self, standing: Standing) -> list[str]:
         if not (submission := standing.submission):
             return []
-        doubts = []
+        reasons = []
         if submission.twin:
-            doubts.append(f"`{submission.twin}` is this student's too; remove the wrong folder.")
+            reasons.append(f"`{submission.twin}` is this student's too; remove the wrong folder.")
         if standing.due and not submission.time and self.policy.penalty(submission.student, 100, 1):
             advice = "Give the time with `regkit handed-in`."
             if submission.handed_in:
-                doubts.append(f"{submission.handed_in} {advice}")
+                reasons.append(f"{submission.handed_in} {advice}")
             elif standing.origin and standing.origin.late:
-                doubts.append(f"The LMS marks it late, but does not say how late. {advice}")
-        return doubts
+                reasons.append(f"The LMS marks it late, but does not say how late. {advice}")
+        return reasons
 
     def _marks(self, assignment: str) -> dict[str, dict[str, Mark]]:
         grade = api.Grade

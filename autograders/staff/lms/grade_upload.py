@@ -13,7 +13,7 @@ from .spreadsheet import as_text, cell
 
 
 @dataclass
-class Filling:
+class GradeUpload:
     book: LmsGradebook
     named: bool = False  # whether the user named the assignments
     title: str | None = None  # of the one assignment's column

@@ -6,7 +6,7 @@ from typing import Any
 from nbgrader import api
 
 from autograders.staff.files import move
-from autograders.staff.gradebook.standings import Class, Student
+from autograders.staff.gradebook.standings import Cohort, Student
 from autograders.staff.gradebook.submissions import Origin
 
 from .download import Attempt, Download
@@ -15,10 +15,10 @@ from .roster import USABLE_ID, name_key
 
 class Identities:
     def __init__(
-        self, group: Class, assignment: str, download: Download, listed: list[Student]
+        self, cohort: Cohort, assignment: str, download: Download, listed: list[Student]
     ) -> None:
-        self.group, self.assignment, self.is_moodle = group, assignment, download.lms == "moodle"
-        self.by_id = {student.id.casefold(): student for student in group.students.values()}
+        self.cohort, self.assignment, self.is_moodle = cohort, assignment, download.lms == "moodle"
+        self.by_id = {student.id.casefold(): student for student in cohort.students.values()}
         # Students whom only a download has introduced have no details in the gradebook.
         ids = {student.id.casefold() for student in listed}
         self.roster = [s for key, s in self.by_id.items() if key in ids or any(s[1:])]
@@ -31,8 +31,8 @@ class Identities:
             self._adopt_earlier_work()
         self.placed = {
             origin.lms_id: student
-            for student in group.students
-            if (origin := Origin.of(group.course, student, assignment))
+            for student in cohort.students
+            if (origin := Origin.of(cohort.course, student, assignment))
             and origin.lms == download.lms
         }
 
@@ -73,16 +73,16 @@ class Identities:
         """Work and extensions that were filed under an LMS id before the roster came."""
         for key, student in self.by_lms_id.items():
             if (alias := self.by_id.get(key)) and alias not in self.roster:
-                for assignment in self.group.course.sources:
+                for assignment in self.cohort.course.sources:
                     self._move(alias.id, student.id, assignment)
 
     def _move(self, old: str, new: str, assignment: str) -> bool:
         """Marks go along. Returns False, with nothing moved, if `new` has work of their own."""
-        book, course = self.group.book, self.group.course
+        book, course = self.cohort.book, self.cohort.course
         rows = book.db.query(api.SubmittedAssignment)
         key = {"assignment_id": book.find_assignment(assignment).id}
         moving, there = (rows.filter_by(student_id=s, **key).one_or_none() for s in (old, new))
-        if (new, assignment) in self.group.submissions or (there and there.notebooks):
+        if (new, assignment) in self.cohort.submissions or (there and there.notebooks):
             return False
         if moving and there:  # a row that only holds an extension
             moving.extension = there.extension or moving.extension
@@ -92,7 +92,7 @@ class Identities:
             moving.student_id = new
         if (
             not rows.filter_by(student_id=old).count()
-            and self.group.students[old] not in self.roster
+            and self.cohort.students[old] not in self.roster
         ):
             book.db.query(api.Student).filter_by(id=old).delete()
         book.db.commit()

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 from autograders.staff.course.folder import Course
 from autograders.staff.files import digest, move, write_whole
 from autograders.staff.gradebook import database
-from autograders.staff.gradebook.standings import Class, Student, students_in
+from autograders.staff.gradebook.standings import Cohort, Student, students_in
 from autograders.staff.gradebook.submissions import SECRET, TIMESTAMP, Origin
 from autograders.staff.terminal import tracked
 from autograders.staff.times import parse_time
@@ -38,9 +38,9 @@ def import_download(
         known_ids = {s.lms_id or s.id for s in [*listed, *students_in(book).values()]}
         download = read_download(archive, known_ids)
         enrol(book, listed)
-        group = Class(course, book)
-        identities = Identities(group, assignment, download, listed)
-        report = Importer(group, assignment, archive, download, replace).run(identities)
+        cohort = Cohort(course, book)
+        identities = Identities(cohort, assignment, download, listed)
+        report = Importer(cohort, assignment, archive, download, replace).run(identities)
         known = unplaced_entries(course, assignment)
         if report.unplaced.keys() - known:
             entries = json.dumps(sorted({*known, *report.unplaced}), indent=1)
@@ -60,9 +60,9 @@ def _unplaced_file(course: Course, assignment: str) -> Path:
 
 class Importer:
     def __init__(
-        self, group: Class, assignment: str, archive: ZipFile, download: Download, replace: bool
+        self, cohort: Cohort, assignment: str, archive: ZipFile, download: Download, replace: bool
     ) -> None:
-        self.group, self.course, self.assignment = group, group.course, assignment
+        self.cohort, self.course, self.assignment = cohort, cohort.course, assignment
         self.archive, self.download, self.replace = archive, download, replace
 
     def run(self, identities: Identities) -> Imported:
@@ -86,7 +86,7 @@ class Importer:
         return report
 
     def _folder(self, student: str) -> Path:
-        found = self.group.submissions.get((student, self.assignment))
+        found = self.cohort.submissions.get((student, self.assignment))
         return found.folder if found else self.course.path("submitted", student, self.assignment)
 
     def _place(self, student: str, attempt: Attempt) -> str:

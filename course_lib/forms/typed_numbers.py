@@ -10,18 +10,18 @@ NUMBER = re.compile(r"(?P<digits>(?:\d+[.,]\d+|\.\d+|\d+)(?:[eE]-\d{1,2})?)\s*(?
 
 
 @dataclass(frozen=True)
-class Figure:
+class TypedNumber:
     value: float
     decimals: int  # how many were written
     percent_sign: bool = False
 
     @classmethod
-    def of(cls, value: float) -> "Figure":
+    def of(cls, value: float) -> "TypedNumber":
         # Seven digits drop the noise of arithmetic: 0.31 - 0.29 has two decimals, not eighteen.
         return cls(value, _decimals(f"{value:.7g}"))
 
     @classmethod
-    def written(cls, found: re.Match[str]) -> "Figure":
+    def written(cls, found: re.Match[str]) -> "TypedNumber":
         digits = found["digits"].replace(",", ".")
         return cls(float(digits), _decimals(digits), bool(found["percent"]))
 
