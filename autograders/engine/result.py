@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
+REVIEW = "regkit_review"  # a grade worth no points, which a TA marks to close a review
+
 
 class Verdict(BaseModel):
     """How one criterion went."""

@@ -18,8 +18,8 @@ from nbgrader.plugins import ExportPlugin
 from traitlets.config import Config
 
 from autograders.staff.course.folder import Course
+from autograders.staff.gradebook.cohort import edit_cohort, read_cohort
 from autograders.staff.gradebook.deadlines import DailyPenalty
-from autograders.staff.gradebook.standings import Cohort
 
 from .authoring import release
 from .gradebook import database, grading
@@ -65,8 +65,7 @@ def _generate_assignment(converter: Any, course: Course, assignments: list[str])
 
 
 def _autograde(converter: Any, course: Course, assignments: list[str]) -> None:
-    with database.opened(course) as book:
-        cohort = Cohort(course, book)
+    with edit_cohort(course) as cohort:
         chosen = {
             key: submission
             for key, submission in cohort.submissions.items()
@@ -87,8 +86,8 @@ def _autograde(converter: Any, course: Course, assignments: list[str]) -> None:
 
 
 def _generate_feedback(converter: Any, course: Course, assignments: list[str]) -> None:
-    with database.opened(course) as book:
-        standings = Cohort(course, book).standings(assignments)
+    with read_cohort(course) as cohort:
+        standings = cohort.standings(assignments)
         pages = feedback.write(
             course, (s for s in standings if _is_chosen(converter, s.student.id))
         )
@@ -107,8 +106,8 @@ class Export(ExportPlugin):
     def export(self, _gradebook: Any) -> None:
         try:
             course = Course(self.config)
-            with database.opened(course) as book:
-                standings = Cohort(course, book).standings(course.select(self.assignment))
+            with read_cohort(course) as cohort:
+                standings = cohort.standings(course.select(self.assignment))
                 students = [str(student) for student in self.student]
                 chosen = (s for s in standings if not students or s.student.id in students)
                 export.write_csv(Path(self.to or "grades.csv"), chosen)

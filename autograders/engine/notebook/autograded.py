@@ -8,12 +8,11 @@ from typing import Any
 from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.execution.messages import Display, Error, Stream
 from autograders.engine.execution.runner import Record
-from autograders.engine.result import Result, Verdict
+from autograders.engine.result import REVIEW, Result, Verdict
 
 from .markup import EMBEDDED_IMAGE, LONGEST_MARKUP, from_markdown, inert, with_code_spans
 from .repair import Cell
 
-REVIEW = "regkit_review"  # a grade worth no points, which a TA marks to close a review
 STAFF_ONLY = "staff-only"  # the tag of cells that feedback leaves out
 KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
 MARKS = {"passed": "✓", "failed": "✗", "blocked": "✗", "error": "?"}

@@ -18,7 +18,7 @@ GITIGNORE = """\
 /autograded/
 /feedback/
 /submitted/
-/gradebook.db*
+/gradesession*
 /report.html
 /*.csv
 /release/

@@ -32,7 +32,7 @@ def release(course: Course, assignments: Sequence[str]) -> dict[str, Graded]:
     for name, bundle in bundles.items():
         _refuse_leaks(course.sources[name], bundle)
     worked = _pass_gate(course, assignments)
-    with database.opened(course):  # which registers the assignments
+    with database.writing(course):  # which registers the assignments
         for name, bundle in bundles.items():
             folder = course.path("release", ".", name)
             shutil.rmtree(folder, ignore_errors=True)

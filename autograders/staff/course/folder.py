@@ -45,6 +45,16 @@ class Course:
     def at(cls, folder: Path) -> "Course":
         return cls(settings.load_config(folder.resolve()))
 
+    @property
+    def id(self) -> str:
+        return self.folders.course_id or "default_course"
+
+    @property
+    def gradebook_file(self) -> Path | None:
+        """None if the config names a database server."""
+        scheme, _separator, path = self.folders.db_url.partition(":///")
+        return self.root / path if scheme.startswith("sqlite") else None
+
     def path(self, step: str, student: str, assignment: str) -> Path:
         """`step` is one of nbgrader's folders: submitted, autograded, feedback or release."""
         name = getattr(self.folders, f"{step}_directory")
@@ -84,10 +94,9 @@ class Course:
         return list(dict.fromkeys(chosen))
 
     def worker_config(self, confined: bool, remote: bool = False) -> WorkerConfig:
-        database = self.folders.db_url.partition("sqlite:///")[2]
         steps = ("source", "submitted", "autograded", "feedback")
         private = [self.root / getattr(self.folders, f"{step}_directory") for step in steps]
-        private += [self.root, self.root / database, self.root / "autograders"]
+        private += [self.root, self.gradebook_file or self.root, self.root / "autograders"]
         cache = None if remote else self.root / self.settings.cache_folder
         return WorkerConfig(confined, tuple(private), cache, self.settings.run_store_mb)
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from nbgrader import api
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
+from sqlalchemy.orm import Session
 from traitlets import Float, TraitError
 
 from autograders.staff.course.folder import Course
@@ -14,6 +15,7 @@ from autograders.staff.refusal import Refusal
 from autograders.staff.times import parse_time
 
 from .recording import submission_row
+from .registration import assignment_row
 from .submissions import Submission
 
 DAY = 24 * 3600
@@ -39,19 +41,27 @@ class LatePolicy:
             raise Refusal(f"The late policy in the config is wrong: {error}") from None
         self.plugin = assigner.plugin_inst
 
-    def penalty(self, student: str, score: float, seconds_late: float) -> float:
+    def penalty(
+        self, student: str, score: float, handed_in: datetime | None, due: datetime | None
+    ) -> float:
+        if handed_in is None or due is None:
+            return 0
+        seconds_late = (handed_in.replace(microsecond=0) - due).total_seconds()
         if seconds_late <= 0:
             return 0
         asked = self.plugin.late_submission_penalty(student, score, seconds_late)
         return max(min(asked or 0, score), 0)
 
+    def penalises(self, student: str) -> bool:
+        return bool(self.plugin.late_submission_penalty(student, 100, 1))
 
-def settle(
-    policy: LatePolicy, book: api.Gradebook, submissions: Mapping[tuple[str, str], Submission]
+
+def store_penalties(
+    policy: LatePolicy, session: Session, submissions: Mapping[tuple[str, str], Submission]
 ) -> None:
-    """Bring hand-in times and penalties up to date. No notebook needs to run for that."""
+    """For nbgrader's own pages, which show what is stored. Ours work penalties out afresh."""
     handed, notebook = api.SubmittedAssignment, api.SubmittedNotebook
-    rows = book.db.query(
+    rows = session.query(
         handed.id,
         handed.student_id,
         handed.timestamp,
@@ -66,14 +76,13 @@ def settle(
         submission = submissions.get((row.student_id, row.name))
         time = submission.time if submission else row.timestamp
         due = due_for(row.duedate, row.extension)
-        late = (time.replace(microsecond=0) - due).total_seconds() if time and due else 0
-        penalty = policy.penalty(row.student_id, row.score, late)
+        penalty = policy.penalty(row.student_id, row.score, time, due)
         if time != row.timestamp:
-            book.db.query(handed).filter_by(id=row.id).update({"timestamp": time})
+            session.query(handed).filter_by(id=row.id).update({"timestamp": time})
         if penalty != (row.late_submission_penalty or 0):
             update = {"late_submission_penalty": penalty}
-            book.db.query(notebook).filter_by(id=row.notebook_id).update(update)
-    book.db.commit()
+            session.query(notebook).filter_by(id=row.notebook_id).update(update)
+    session.commit()
 
 
 def due_for(due: datetime | None, extension: timedelta | None) -> datetime | None:
@@ -91,20 +100,20 @@ def typed_time(course: Course, text: str, to_the_end: bool) -> datetime:
         raise Refusal(f"That time cannot be read: {error}.") from None
 
 
-def set_due(book: api.Gradebook, assignment: str, due: datetime | None) -> None:
-    row = book.find_assignment(assignment)
+def set_due(session: Session, assignment: str, due: datetime | None) -> None:
+    row = assignment_row(session, assignment)
     row.duedate = due
     if due is None:  # nbgrader cannot add an extension to no date
         for submission in row.submissions:
             submission.extension = None
-    book.db.commit()
+    session.commit()
 
 
-def extend(book: api.Gradebook, assignment: str, student: str, extension: timedelta) -> datetime:
+def extend(session: Session, assignment: str, student: str, extension: timedelta) -> datetime:
     """Replaces any earlier extension, and works before the student has handed in."""
-    row = book.find_assignment(assignment)
+    row = assignment_row(session, assignment)
     if row.duedate is None:
         raise Refusal(f"{assignment} has no due date to extend; set one with `regkit due`.")
-    submission_row(book, student, row.id).extension = extension or None
-    book.db.commit()
+    submission_row(session, student, row.id).extension = extension or None
+    session.commit()
     return row.duedate + extension

@@ -16,8 +16,8 @@ from autograders.staff.files import write_whole
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import tracked
 
+from .cohort import Cohort
 from .recording import Digests, Recorder
-from .standings import Cohort
 from .submissions import Submission, digest_of
 
 
@@ -55,7 +55,7 @@ def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -
         return 0
 
     config = course.worker_config(confined, remote=bool(options.scheduler))
-    recorders = {assignment: Recorder(cohort.book, assignment) for assignment in assignments}
+    recorders = {assignment: Recorder(cohort.session, assignment) for assignment in assignments}
 
     def jobs() -> Iterator[tuple[Submission, Job]]:
         for submission in todo:

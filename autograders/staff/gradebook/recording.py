@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from nbgrader import api
+from sqlalchemy.orm import Session
 
-from autograders.engine.notebook.autograded import REVIEW
-from autograders.engine.result import Result
+from autograders.engine.result import REVIEW, Result
 
-from .database import RESULTS
+from .registration import notebook_row
+from .tables import RESULTS
 
 
 @dataclass(frozen=True)
@@ -18,26 +19,30 @@ class Digests:
     setting: str
 
 
-def submission_row(book: api.Gradebook, student: str, assignment_id: str) -> Any:
+def submission_row(session: Session, student: str, assignment_id: str) -> Any:
     """nbgrader's row for this student and assignment, made if need be but not committed."""
     key = {"student_id": student, "assignment_id": assignment_id}
-    if not (row := book.db.query(api.SubmittedAssignment).filter_by(**key).one_or_none()):
-        if not book.db.get(api.Student, student):
-            book.db.add(api.Student(id=student))
-        book.db.add(row := api.SubmittedAssignment(id=api.new_uuid(), **key))
+    if not (row := session.query(api.SubmittedAssignment).filter_by(**key).one_or_none()):
+        if not session.get(api.Student, student):
+            session.add(api.Student(id=student))
+        session.add(row := api.SubmittedAssignment(id=api.new_uuid(), **key))
     return row
 
 
 class Recorder:
-    def __init__(self, book: api.Gradebook, assignment: str) -> None:
-        notebook = book.find_notebook(assignment, assignment)
-        self.book, self.notebook_id, self.assignment_id = book, notebook.id, notebook.assignment_id
+    def __init__(self, session: Session, assignment: str) -> None:
+        notebook = notebook_row(session, assignment)
+        self.session, self.notebook_id, self.assignment_id = (
+            session,
+            notebook.id,
+            notebook.assignment_id,
+        )
         self.grade_cells = {cell.name: cell.id for cell in notebook.grade_cells}
         self.answer_cells = [cell.id for cell in notebook.solution_cells]
 
     def record(self, student: str, result: Result, digests: Digests) -> None:
-        session = self.book.db
-        submission = submission_row(self.book, student, self.assignment_id)
+        session = self.session
+        submission = submission_row(self.session, student, self.assignment_id)
         notebook = next(
             (n for n in submission.notebooks if n.notebook_id == self.notebook_id), None
         )

@@ -6,7 +6,9 @@ from typing import Any
 from nbgrader import api
 
 from autograders.staff.files import move
-from autograders.staff.gradebook.standings import Cohort, Student
+from autograders.staff.gradebook.cohort import Cohort
+from autograders.staff.gradebook.registration import assignment_row
+from autograders.staff.gradebook.standings import Student
 from autograders.staff.gradebook.submissions import Origin
 
 from .download import Attempt, Download
@@ -78,24 +80,24 @@ class Identities:
 
     def _move(self, old: str, new: str, assignment: str) -> bool:
         """Marks go along. Returns False, with nothing moved, if `new` has work of their own."""
-        book, course = self.cohort.book, self.cohort.course
-        rows = book.db.query(api.SubmittedAssignment)
-        key = {"assignment_id": book.find_assignment(assignment).id}
+        session, course = self.cohort.session, self.cohort.course
+        rows = session.query(api.SubmittedAssignment)
+        key = {"assignment_id": assignment_row(session, assignment).id}
         moving, there = (rows.filter_by(student_id=s, **key).one_or_none() for s in (old, new))
         if (new, assignment) in self.cohort.submissions or (there and there.notebooks):
             return False
         if moving and there:  # a row that only holds an extension
             moving.extension = there.extension or moving.extension
-            book.db.delete(there)
-            book.db.flush()
+            session.delete(there)
+            session.flush()
         if moving:
             moving.student_id = new
         if (
             not rows.filter_by(student_id=old).count()
             and self.cohort.students[old] not in self.roster
         ):
-            book.db.query(api.Student).filter_by(id=old).delete()
-        book.db.commit()
+            session.query(api.Student).filter_by(id=old).delete()
+        session.commit()
         for step in ("submitted", "autograded", "feedback"):
             move(course.path(step, old, assignment), course.path(step, new, assignment))
         move(course.attempts(old, assignment), course.attempts(new, assignment))

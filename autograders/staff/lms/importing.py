@@ -10,7 +10,8 @@ from zipfile import ZipFile
 from autograders.staff.course.folder import Course
 from autograders.staff.files import digest, move, write_whole
 from autograders.staff.gradebook import database
-from autograders.staff.gradebook.standings import Cohort, Student, students_in
+from autograders.staff.gradebook.cohort import Cohort, students_in
+from autograders.staff.gradebook.standings import Student
 from autograders.staff.gradebook.submissions import SECRET, TIMESTAMP, Origin
 from autograders.staff.terminal import tracked
 from autograders.staff.times import parse_time
@@ -34,11 +35,11 @@ def import_download(
 ) -> Imported:
     """With `replace`, the download counts as the latest, even if it looks older."""
     listed = read_roster(roster) if roster else []
-    with open_archive(path) as archive, database.opened(course) as book:
-        known_ids = {s.lms_id or s.id for s in [*listed, *students_in(book).values()]}
+    with open_archive(path) as archive, database.writing(course) as session:
+        known_ids = {s.lms_id or s.id for s in [*listed, *students_in(session).values()]}
         download = read_download(archive, known_ids)
-        enrol(book, listed)
-        cohort = Cohort(course, book)
+        enrol(session, listed)
+        cohort = Cohort(course, session)
         identities = Identities(cohort, assignment, download, listed)
         report = Importer(cohort, assignment, archive, download, replace).run(identities)
         known = unplaced_entries(course, assignment)

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from nbgrader import api
+from sqlalchemy.orm import Session
 
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.refusal import Refusal
@@ -60,12 +61,12 @@ def read_roster(path: Path) -> list[Student]:
     return students
 
 
-def enrol(book: api.Gradebook, students: list[Student]) -> None:
-    known = {row.id.casefold(): row for row in book.db.query(api.Student)}
+def enrol(session: Session, students: list[Student]) -> None:
+    known = {row.id.casefold(): row for row in session.query(api.Student)}
     for student in students:
         row = known.get(student.id.casefold()) or api.Student(id=student.id)
         first, _space, last = student.name.partition(" ")
         row.first_name, row.last_name = first or None, last or None
         row.email, row.lms_user_id = student.email or None, student.lms_id or None
-        book.db.add(row)
-    book.db.commit()
+        session.add(row)
+    session.commit()

@@ -11,9 +11,9 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from autograders.engine.notebook.autograded import REVIEW, STAFF_ONLY
+from autograders.engine.notebook.autograded import STAFF_ONLY
 from autograders.engine.notebook.markup import inert
-from autograders.engine.result import Result
+from autograders.engine.result import REVIEW, Result
 from autograders.staff.course.folder import Course
 from autograders.staff.files import digest, write_whole
 from autograders.staff.gradebook.standings import Mark, Standing

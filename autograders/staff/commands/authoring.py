@@ -1,0 +1,54 @@
+"""Instructors' commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from autograders.staff.terminal import say, table
+
+from .common import Assignments, Language, current_course
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    language: Language = "en",
+    timezone: Annotated[str, Option(help="For due dates, such as America/Sao_Paulo.")] = "",
+) -> None:
+    """Make a course folder, with its own copy of the assignments."""
+    from autograders.staff.authoring import new_course
+
+    new_course.init(folder, language, timezone)
+    say(f"Made {folder}. It holds the solutions, so keep it private. Next, in it: regkit release")
+
+
+@app.command()
+def release(assignments: Assignments = None) -> None:
+    """Check the assignments, and build the zips to hand out."""
+    course = current_course()
+    from autograders.staff.authoring.release import release, zip_path
+
+    rows = [
+        (
+            name,
+            f"{graded.result.automatic_score:g}",
+            0,
+            zip_path(course, name).relative_to(course.root),
+        )
+        for name, graded in release(course, course.select(assignments)).items()
+    ]
+    table(["assignment", "worked", "blank", "hand out"], rows)
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo"), language: Language = "en"
+) -> None:
+    """Run a whole week on a generated class, in its own folder."""
+    from autograders.staff.demo.week import demo
+
+    demo(folder, language)

@@ -1,0 +1,25 @@
+"""What the commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from autograders.staff.course.folder import Course
+
+SOME_FAILED, REFUSED = 1, 2
+
+Assignment = Annotated[str, Argument(help="An assignment, such as 01_baseline.")]
+Assignments = Annotated[list[str] | None, Argument(help="Default: all of them.")]
+StudentId = Annotated[str, Argument(help="A student's id.")]
+Language = Annotated[str, Option(help="What students read: en or pt-BR.")]
+
+
+def current_course() -> "Course":
+    from autograders.staff.course.settings import require_course_folder
+
+    require_course_folder(Path.cwd())  # before the slow imports
+    from autograders.staff.course.folder import Course
+
+    return Course.at(Path.cwd())

@@ -1,0 +1,48 @@
+"""The grading command."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from autograders.staff.terminal import say, summarise
+
+from .common import SOME_FAILED, Assignments, current_course
+
+app = typer.Typer()
+
+
+@app.command()
+def grade(
+    assignments: Assignments = None,
+    student: Annotated[str | None, Option(metavar="ID", help="Only this student.")] = None,
+    jobs: Annotated[
+        int | None, Option(min=1, help="Notebooks at a time. Default: one a core.")
+    ] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="The limit per cell.")] = None,
+    force: Annotated[bool, Option("--force", help="Also what has not changed.")] = False,
+    unconfined: Annotated[
+        bool, Option("--unconfined", help="Give notebooks your own rights.")
+    ] = False,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
+) -> None:
+    """Grade what is new or changed."""
+    course = current_course()
+    from autograders.staff.course import settings
+    from autograders.staff.gradebook import grading
+    from autograders.staff.gradebook.cohort import edit_cohort
+    from autograders.staff.gradebook.standings import STATUSES
+
+    names = course.select(assignments)
+    if timeout is not None:
+        course.limits = settings.limits(vars(course.limits) | {"cell_seconds": timeout})
+    with edit_cohort(course) as cohort:
+        only = cohort.student(student) if student else None
+        chosen = [s for s in cohort.submissions.values() if s.assignment in names]
+        chosen = [submission for submission in chosen if only in (None, submission.student)]
+        count = grading.grade(cohort, chosen, grading.Options(force, unconfined, jobs, scheduler))
+        trouble = summarise(cohort.standings(names, only), STATUSES)
+    say(f"Graded {count}; {len(chosen) - count} unchanged.")
+    if not chosen:
+        say("Submissions go in submitted/<student>/<assignment>/; `regkit import` puts them there.")
+    raise typer.Exit(SOME_FAILED if trouble else 0)
