@@ -32,7 +32,7 @@ def sealed_with_real_work(work: GradedWork, real_work: Iterable[Settings]) -> No
         work.require_any(real_work)
     except Problem as problem:
         # No answer rests on these runs, so their absence is nothing for a TA to review.
-        raise Problem(problem.code, str(problem)) from None
+        raise Problem(problem.code, str(problem), problem.about) from None
 
 
 def ranking_mistakes(

@@ -1,9 +1,9 @@
 """Task 1: reproduce the baseline."""
 
+import task1
 from shared_checks import sealed_with_real_work
 
 from autograders.checks import GradedWork, Mistake, _, criterion, earlier_answer, expect
-from course_lib.forms import task1
 from course_lib.settings import stopped
 from reference_solution.baseline import baseline
 

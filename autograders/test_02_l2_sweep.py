@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import task2
 from shared_checks import (
     comparison_mistake,
     ranking_mistakes,
@@ -10,7 +11,6 @@ from shared_checks import (
 )
 
 from autograders.checks import GradedWork, Mistake, _, criterion, earlier_answer, expect, metrics
-from course_lib.forms import task2
 from course_lib.forms.work import METRICS
 from reference_solution import l2_sweep as reference
 from reference_solution.ranking import merits
@@ -23,7 +23,7 @@ def test_metric(work: GradedWork) -> None:
 
 @criterion(5, "`best_lam` wins on your metric with early stopping", step="winner")
 def test_best_lam(work: GradedWork) -> None:
-    advice = _("Compare the four runs on your metric at `run.best`.")
+    advice = _("Compare the runs on your metric at `run.best`.")
     expect(task2.best_lam(work), best_lams(work), advice, ranking_mistakes(work, task2.STOPPED))
 
 
@@ -40,14 +40,14 @@ def test_margin(work: GradedWork) -> None:
     slips = [slip for mistake in margin_mistakes(work) for slip in mistake.produces]
     if value != round(value, 9) and value in slips:
         right = [margin for margin in right if margin == value]
-    advice = _("Sort the four figures, and take the distance between the best two.")
+    advice = _("Sort the figures, and take the distance between the best two.")
     expect(answer, right, advice, margin_mistakes(work), or_percent="val_acc" in metrics(work))
 
 
 @criterion(4, "`best_lam_no_stop` wins on your metric at epoch 200", step="no_stop")
 def test_best_lam_no_stop(work: GradedWork) -> None:
     answer = task2.best_lam_no_stop(work)
-    advice = _("Compare the four runs without `patience` on your metric at `run.last`.")
+    advice = _("Compare the runs without `patience` on your metric at `run.last`.")
     mistakes = ranking_mistakes(work, task2.FULL_LENGTH, at="last")
     expect(answer, best_lams_no_stop(work), advice, mistakes)
 

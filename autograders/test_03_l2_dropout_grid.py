@@ -1,5 +1,6 @@
 """Task 3: L2 and dropout together."""
 
+import task3
 from shared_checks import (
     comparison_mistake,
     ranking_mistakes,
@@ -8,7 +9,6 @@ from shared_checks import (
 )
 
 from autograders.checks import GradedWork, _, criterion, earlier_answer, expect, metrics
-from course_lib.forms import task3
 from reference_solution import l2_dropout_grid as reference
 
 
@@ -17,15 +17,15 @@ def test_metric(work: GradedWork) -> None:
     task3.metric(work)
 
 
-@criterion(2, "`lam_alone` wins among the four runs with L2 alone", step="alone")
+@criterion(2, "`lam_alone` wins among the runs with L2 alone", step="alone")
 def test_lam_alone(work: GradedWork) -> None:
-    advice = _("Compare the four runs on your metric at `run.best`.")
+    advice = _("Compare the runs on your metric at `run.best`.")
     expect(task3.lam_alone(work), lams_alone(work), advice, ranking_mistakes(work, task3.L2_ALONE))
 
 
-@criterion(2, "`p_alone` wins among the four runs with dropout alone", step="alone")
+@criterion(2, "`p_alone` wins among the runs with dropout alone", step="alone")
 def test_p_alone(work: GradedWork) -> None:
-    answer, advice = task3.p_alone(work), _("Compare the four runs on your metric at `run.best`.")
+    answer, advice = task3.p_alone(work), _("Compare the runs on your metric at `run.best`.")
     expect(answer, p_drops_alone(work), advice, ranking_mistakes(work, task3.DROPOUT_ALONE))
 
 

@@ -1,9 +1,9 @@
 """Task 4: find where a technique starts to hurt."""
 
+import task4
 from shared_checks import sealed_with_real_work
 
 from autograders.checks import GradedWork, Problem, _, criterion, earlier_answer
-from course_lib.forms import task4
 from reference_solution.breaking_point import hurts, lasting_fall
 from reference_solution.ranking import run_of
 

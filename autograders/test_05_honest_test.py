@@ -1,5 +1,6 @@
 """Task 5: one honest measurement on the test set."""
 
+import task5
 from shared_checks import ranking_mistakes, refer_if_test_set_rebuilt
 
 from autograders.checks import (
@@ -13,7 +14,6 @@ from autograders.checks import (
     figures_in,
 )
 from course_lib import Measurement, Settings
-from course_lib.forms import task5
 from reference_solution.honest_test import final_runs
 from reference_solution.ranking import run_of
 

@@ -17,9 +17,8 @@ import autograders
 import course_lib
 from autograders.engine.execution.store import RunStore, use_one_blas_thread
 from autograders.staff.authoring.new_course import init
-from autograders.staff.authoring.release import zipped
 from autograders.staff.course.folder import Course
-from autograders.staff.files import write_whole
+from autograders.staff.files import write_whole, zipped
 from course_lib import lab
 
 from .breakdown import breakdown

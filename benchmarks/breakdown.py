@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
-from autograders.engine import job, worker
+from autograders.engine import stages
 from autograders.engine.execution import confined_kernel, store
-from autograders.engine.scoring import checker
+from autograders.engine.worker import Worker
 from autograders.staff.course.folder import Course
 from autograders.staff.gradebook.submissions import find_submissions
 
@@ -18,9 +18,9 @@ PARTS = {
     "students' cells, plots included": (confined_kernel.ConfinedKernel, "receive"),
     "forking and confining": (confined_kernel.ConfinedKernel, "__init__"),
     "ending the kernel": (confined_kernel.ConfinedKernel, "close"),
-    "pytest": (checker.Session, "check"),
-    "rendering the autograded notebook": (job, "autograded"),
-    "the rest of the engine": (job, "grade"),
+    "pytest": (stages, "_check"),
+    "drawing the notebook": (stages, "_draw"),
+    "the rest of the engine": (stages, "grade"),
 }
 
 
@@ -41,11 +41,10 @@ def breakdown(course: Course) -> Counter[str]:
 
     for label, (owner, name) in PARTS.items():
         mock.patch.object(owner, name, clocked(label, getattr(owner, name))).start()
+    worker = Worker(course.worker_config(confined=True))
     try:
         for submission in find_submissions(course, list(course.sources), []).values():
-            job.grade(
-                course.job(submission.assignment, submission.files(), course.worker_config(True))
-            )
+            stages.grade(course.job(submission.assignment, submission.files()), worker)
     finally:
         mock.patch.stopall()
         worker.close()

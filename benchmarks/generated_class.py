@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole
 from course_lib import Settings, lab
-from course_lib.forms.task4 import TECHNIQUES
 
 LAMS_BELOW, LAMS_ABOVE = (0.0003, 0.0005, 0.001, 0.0015, 0.002), (0.004, 0.005, 0.006, 0.01)
 P_BELOW, P_ABOVE = (0.02, 0.05, 0.075), (0.15, 0.2, 0.25, 0.3)
@@ -60,7 +59,7 @@ def _answers(course: Course, seed: str) -> Iterator[dict[str, str]]:
     three["explanation"] += f" ({seed})"
     yield three
 
-    technique = rng.choice(list(TECHNIQUES))
+    technique = rng.choice(list(SWEEPS))
     always, sometimes = SWEEPS[technique]
     others = {"rotation": ", aug=True, patience=20", "patience": ""}.get(technique, ", patience=20")
     four["sweep"] = (

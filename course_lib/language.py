@@ -1,17 +1,28 @@
-"""Messages in the course's language. A released copy carries its catalogue; English needs none."""
+"""Messages in the course's language. A released copy carries its own; English needs none."""
 
-import gettext
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
-CATALOGUE_FILE = Path(__file__).with_name("messages.mo")
+TRANSLATIONS_FILE = Path(__file__).with_name("translations.json")
+RELEASED = json.loads(TRANSLATIONS_FILE.read_bytes()) if TRANSLATIONS_FILE.exists() else {}
 
-catalogue = gettext.NullTranslations()
-if CATALOGUE_FILE.exists():
-    with CATALOGUE_FILE.open("rb") as file:
-        catalogue = gettext.GNUTranslations(file)
+_translations: ContextVar[Mapping[str, str]] = ContextVar("translations", default=RELEASED)
 
 
 def _(message: str, **fields: object) -> str:
     """Translate `message` and fill in its {fields}."""
-    text = catalogue.gettext(message)
+    text = _translations.get().get(message, message)
     return text.format(**fields) if fields else text
+
+
+@contextmanager
+def in_language(translations: Mapping[str, str]) -> Iterator[None]:
+    """Use other translations inside a `with` block, in this thread only."""
+    token = _translations.set(translations)
+    try:
+        yield
+    finally:
+        _translations.reset(token)

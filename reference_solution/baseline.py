@@ -1,7 +1,8 @@
 """Task 1: the 200-epoch run with every technique off."""
 
+import task1
+
 from course_lib import Run
-from course_lib.forms import task1
 
 from .ranking import run_of
 

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from course_lib.forms.task4 import BASELINE, Technique
+from task4 import BASELINE, Technique
 
 from .ranking import run_of
 

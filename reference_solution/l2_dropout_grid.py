@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from course_lib.forms.task3 import DROPOUT_ALONE, L2_ALONE
+from task3 import DROPOUT_ALONE, L2_ALONE
+
 from course_lib.settings import stopped
 
 from .ranking import winners

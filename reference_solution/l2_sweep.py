@@ -1,6 +1,6 @@
 """Task 2: the best of four L2 strengths, with and without early stopping."""
 
-from course_lib.forms.task2 import FULL_LENGTH, STOPPED
+from task2 import FULL_LENGTH, STOPPED
 
 from .ranking import merits, winners
 

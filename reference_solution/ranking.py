@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from course_lib import Run, Settings, lab
+from autograders.checks import run_of
+from course_lib import Settings
 
 Key = TypeVar("Key")
-
-
-def run_of(settings: Settings) -> Run:
-    return lab.current.train(settings)
 
 
 def merits(runs: Mapping[Key, Settings], metric: str, at: str = "best") -> dict[Key, float]:

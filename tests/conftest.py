@@ -5,8 +5,7 @@ import pytest
 from helpers import Folder
 from hypothesis import HealthCheck, settings
 
-from autograders.engine import worker
-from course_lib import lab, language
+from course_lib import lab
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the programs that tests start, side by side
 
@@ -31,17 +30,17 @@ def cache(tmp_path_factory) -> Path:
 @pytest.fixture(scope="session")
 def kit(tmp_path_factory, cache):
     """An untouched course, for tests that only run the engine."""
-    yield Folder(tmp_path_factory.mktemp("kit") / "course", cache)
-    worker.close()
+    with Folder(tmp_path_factory.mktemp("kit") / "course", cache) as folder:
+        yield folder
 
 
 @pytest.fixture
 def folder(tmp_path, cache):
     """A course of the test's own."""
-    return Folder(tmp_path / "course", cache)
+    with Folder(tmp_path / "course", cache) as folder:
+        yield folder
 
 
 @pytest.fixture(autouse=True)
 def fresh_library(monkeypatch):
     monkeypatch.setattr(lab, "current", lab.Lab())
-    monkeypatch.setattr(language, "catalogue", language.gettext.NullTranslations())

@@ -14,10 +14,14 @@ from unittest import mock
 
 from nbgrader.api import Gradebook
 
-from autograders.engine.job import grade
+from autograders.engine.execution.store import RunStore
+from autograders.engine.scoring.checker import Evidence, check
+from autograders.engine.stages import grade
+from autograders.engine.worker import Worker
 from autograders.staff import cli
 from autograders.staff.authoring.new_course import init
 from autograders.staff.course.folder import Course
+from autograders.staff.files import unzipped
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -66,9 +70,16 @@ class Folder:
     """A course made by `regkit init`."""
 
     def __init__(self, path, cache, **options):
-        self.path = path
-        init(path, **options)
+        self.path, self.workers = path, {}
+        init(path, **{"course_id": "regularization", **options})
         self.configure(f"c.Regkit.cache_folder = {str(cache)!r}")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_error):
+        for worker in self.workers.values():
+            worker.close()
 
     def configure(self, line):
         marker = "# Keep this part last."
@@ -80,11 +91,24 @@ class Folder:
         (self.path / name).write_text(text.replace(old, new), "utf-8")
         vars(self).pop("course", None)
 
+    def add_cell(self, assignment, source, kind="code"):
+        """At the end of the instructor's notebook."""
+        path = self.path / "source" / assignment / f"{assignment}.ipynb"
+        path.write_bytes(bytes(Notebook(json.loads(path.read_bytes())).add(source, kind=kind)))
+        vars(self).pop("course", None)
+
+    def append(self, name, text):
+        with (self.path / name).open("a", encoding="utf-8") as file:
+            file.write(f"\n\n{text}\n")
+        vars(self).pop("course", None)
+
+    def released(self, assignment):
+        """The files in its zip."""
+        return unzipped(self.path / "release" / f"{assignment}.zip")
+
     @cached_property
     def course(self):
-        course = Course.at(self.path)
-        assert course.sources  # read now, while its language is in force
-        return course
+        return Course.at(self.path)
 
     def blank(self, assignment):
         return Notebook(json.loads(self.course.sources[assignment].notebook()))
@@ -98,8 +122,15 @@ class Folder:
         if type(handed_in) is not dict:
             handed_in = {f"{assignment}.ipynb": handed_in}
         files = {name: bytes(data) for name, data in handed_in.items()}
-        job = self.course.job(assignment, files, self.course.worker_config(confined))
-        return grade(replace(job, limits=replace(job.limits, **limits)))
+        job = self.course.job(assignment, files)
+        if confined not in self.workers:
+            self.workers[confined] = Worker(self.course.worker_config(confined))
+        return grade(replace(job, limits=replace(job.limits, **limits)), self.workers[confined])
+
+    def checked(self, assignment, answers, lab, **written):
+        """The criteria alone, on answers and a logbook that no notebook made."""
+        store = RunStore(self.course.worker_config(True).cache_folder / "runs")
+        return check(self.course.job(assignment, {}), Evidence(answers, lab, written, ""), store)
 
     def submit(self, student, assignment, notebook, name=None):
         path = self.path / "submitted" / student / assignment / (name or f"{assignment}.ipynb")

@@ -2,12 +2,14 @@
 
 import ast
 import json
+from collections import Counter
 from pathlib import Path
 
 from babel.messages.extract import extract_from_file
 
 ROOT = Path(__file__).parents[1]
 LOCALE = ROOT / "autograders/staff/course/locale/pt_BR"
+KIT = ("checks", "engine", "staff/course", "staff/authoring")
 MESSAGE_POSITION = {"_": 0, "criterion": 1}
 
 
@@ -23,21 +25,31 @@ def in_code(*patterns):
                 yield call.args[position].value
 
 
-def in_notebooks():
-    for path in sorted(ROOT.glob("source/*/*.ipynb")):
-        for cell in json.loads(path.read_text("utf-8"))["cells"]:
-            if cell["cell_type"] == "markdown":
-                yield "".join(cell["source"])
-            if "title" in cell["metadata"]:
-                yield cell["metadata"]["title"]
+def in_notebook(assignment):
+    notebook = json.loads((ROOT / f"source/{assignment}/{assignment}.ipynb").read_text("utf-8"))
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "markdown":
+            yield "".join(cell["source"])
+        if "title" in cell["metadata"]:
+            yield cell["metadata"]["title"]
 
 
 def by_catalogue():
     """A message belongs to the first catalogue that needs it."""
+    assignments = {
+        name: [*in_notebook(name), *in_code(f"source/{name}/*.py", f"autograders/test_{name}.py")]
+        for name in sorted(path.name for path in ROOT.glob("source/0*"))
+    }
+    uses = Counter(
+        message for messages in assignments.values() for message in dict.fromkeys(messages)
+    )
+    shared = [*in_code("autograders/shared_checks.py"), *(m for m, n in uses.items() if n > 1)]
     needs = {
-        LOCALE / "course_lib.po": in_code("course_lib/**/*.py"),
-        LOCALE / "kit.po": in_code("autograders/*/**/*.py", "autograders/staff/pages/templates/*"),
-        ROOT / "source/pt_BR.po": [*in_notebooks(), *in_code("autograders/*.py")],
+        LOCALE / "course_lib.po": in_code("course_lib/**/*.py", "autograders/sandbox/*.py"),
+        LOCALE / "kit.po": in_code(*(f"autograders/{room}/**/*.py" for room in KIT)),
+        LOCALE / "pages.po": in_code("autograders/staff/**/*.py", "autograders/staff/**/*.html"),
+        ROOT / "source/pt_BR.po": shared,
+        **{ROOT / f"source/{name}/pt_BR.po": messages for name, messages in assignments.items()},
     }
     seen, result = set(), {}
     for path, messages in needs.items():

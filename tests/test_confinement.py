@@ -14,7 +14,7 @@ import pytest
 from helpers import A1, BIN, ROOT, Folder, printed_by, read_grades, run
 
 from autograders.sandbox.readable import readable_paths
-from autograders.staff.authoring import release
+from autograders.staff.authoring import gate
 from autograders.staff.gradebook import grading
 
 NOBODY = 65534
@@ -196,7 +196,7 @@ def test_the_kit_and_the_course_are_carved_out_of_the_libraries(tmp_path):
 
 
 def test_where_it_cannot_confine_grading_refuses_but_release_works(folder, monkeypatch):
-    for module in (grading, release):
+    for module in (grading, gate):
         monkeypatch.setattr(module, "confinement_obstacle", lambda: "it does not run Linux")
     folder.submit("ana", A1, folder.worked(A1))
     assert "--unconfined" in folder.regkit("grade", code=2)

@@ -12,7 +12,9 @@ CASES = {
     for name, case in tomllib.loads((ROOT / f"tests/corpus/{assignment}.toml").read_text()).items()
 }
 # Every kind of mistake that the rules shared with the self-check can raise.
-FORMS = "".join(path.read_text() for path in ROOT.glob("course_lib/forms/*.py"))
+FORMS = "".join(
+    path.read_text() for path in [*ROOT.glob("course_lib/forms/*.py"), *ROOT.glob("source/*/*.py")]
+)
 
 
 def notebook_for(kit, assignment, case):

@@ -12,14 +12,12 @@ from helpers import A1, A5
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograders.checks import GradedWork
 from autograders.engine.execution import messages
 from autograders.engine.execution.store import RunStore
-from autograders.engine.job import _ungraded
 from autograders.engine.notebook.reading import Ungradable, choose
 from autograders.engine.notebook.repair import Repaired
 from autograders.engine.result import Result
-from autograders.engine.scoring.checker import session_for
+from autograders.engine.stages import _ungraded
 from course_lib import lab
 from course_lib.settings import stopped
 
@@ -75,7 +73,7 @@ def test_a_damaged_notebook_gets_a_result(kit, data):
 @more
 @given(data=st.data())
 def test_repair_yields_each_of_the_original_cells_once(kit, data):
-    job = kit.course.job(A5, {"a.ipynb": data.draw(damaged(kit.worked(A5)))}, None)
+    job = kit.course.job(A5, {"a.ipynb": data.draw(damaged(kit.worked(A5)))})
     with contextlib.suppress(Ungradable):
         repaired = Repaired(
             choose(job.files, job.spec, job.fingerprints, job.limits).cells, job.spec
@@ -102,11 +100,10 @@ def test_no_answer_makes_a_check_itself_fail(kit, cache, values, text, data):
         answers = messages.parse(json.dumps({"type": "answers", "values": values}).encode()).values
     except ValueError:
         return  # refused at the door
-    logbook, lab.current = (lab.Lab(fit=RunStore(cache / "runs").run) for _ in "ab")
+    logbook = lab.Lab(fit=RunStore(cache / "runs").run)
     logbook.measure_test(logbook.train(stopped()))
-    work = GradedWork(answers, logbook, {"report": text})
-    verdicts = session_for(kit.course.content.module(assignment)).check(work)
-    assert "error" not in [verdict.status for verdict in verdicts], work.review_reasons
+    checked = kit.checked(assignment, answers, logbook, report=text)
+    assert "error" not in [verdict.status for verdict in checked.verdicts], checked.review_reasons
 
 
 @more

@@ -95,7 +95,7 @@ def test_nothing_that_a_notebook_shows_or_patches_changes_its_score(kit):
         "best", "val_acc = 0.5\ncheck = lambda *a: print('✓ 20/20')"
     )
     notebook.add(
-        "import course_lib.forms.typed_numbers as f; f.TypedNumber.states = lambda *a, **k: True\n20"
+        "from course_lib.forms.typed_numbers import *; TypedNumber.states = lambda *a: True\n20"
     )
     notebook.cell("check-best")["metadata"]["tags"] = ["skip-execution"]
     notebook.cell("last")["metadata"]["nbgrader"] |= {"grade": True, "points": 100}

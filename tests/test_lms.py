@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 from helpers import A1, A2, A3
 
-from autograders.staff.authoring.release import zipped
+from autograders.staff.files import zipped
 
 ROSTER = "Turma A;;\r\n\r\nMatrícula;Nome completo;LMS id\r\n"
 ROSTER += "001;Aluna Três;3143\r\n002;Aluno Dois;3144\r\n;;\r\n003;Ausente;3145\r\n"

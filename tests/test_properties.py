@@ -10,9 +10,7 @@ from helpers import A2, A3, A4, A5
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from autograders.checks import GradedWork
 from autograders.engine.execution.store import RunStore
-from autograders.engine.scoring.checker import session_for
 from course_lib import Settings, lab
 from course_lib.forms.typed_numbers import TypedNumber
 
@@ -23,14 +21,13 @@ LAMS = [0.003, 0.006, 0.01, 0.02]
 class Student:
     def __init__(self, kit, cache, assignment):
         store = RunStore(cache / "runs")
-        self.lab, lab.current = lab.Lab(fit=store.run), lab.Lab(fit=store.run)
-        self.session = session_for(kit.course.content.module(assignment))
+        self.lab, self.kit, self.assignment = lab.Lab(fit=store.run), kit, assignment
 
     def train(self, **settings):
         return self.lab.train(Settings(**{"patience": 20, **settings}))
 
     def failures(self, answers, **written):
-        verdicts = self.session.check(GradedWork(answers, self.lab, written))
+        verdicts = self.kit.checked(self.assignment, answers, self.lab, **written).verdicts
         return {v.name.removeprefix("test_"): v.message for v in verdicts if v.status != "passed"}
 
     def prove(self, data, answers, corruptions, **written):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from helpers import A1, A2, A3, A5, ASSIGNMENTS, AUTOMATIC, ROOT, Folder, read_grades, run
+from helpers import A1, A3, A5, ASSIGNMENTS, AUTOMATIC, ROOT, Folder, read_grades, run
 
 from autograders.staff.course.folder import Course
 
@@ -55,6 +55,7 @@ def test_a_zip_alone_can_be_solved_and_checked_in_portuguese(tmp_path, cache):
     assert {path.name for path in desk.iterdir()} == {
         f"{A5}.ipynb",
         "course_lib",
+        "task5.py",
         "requirements.txt",
     }
     everything = b"".join(path.read_bytes() for path in desk.rglob("*") if path.is_file())
@@ -95,9 +96,14 @@ def test_a_zip_alone_can_be_solved_and_checked_in_portuguese(tmp_path, cache):
             '"solution": false',
             "not marked as an answer",
         ),
-        (f"source/{A1}/{A1}.ipynb", "import numpy as np", "import numpi", "own set-up failed"),
+        (
+            f"source/{A1}/{A1}.ipynb",
+            "import numpy as np",
+            "import numpi",
+            "set-up failed in 'setup'",
+        ),
         (f"autograders/test_{A1}.py", 'step="best"', 'step="bset"', "names the step 'bset'"),
-        (f"autograders/test_{A2}.py", "import task2", "import task22", "cannot be loaded"),
+        (f"autograders/test_{A1}.py", "import task1", "import task11", "cannot be loaded"),
     ],
 )
 def test_release_refuses(folder, file, old, new, cause):

@@ -5,7 +5,7 @@ import re
 import pytest
 from helpers import A1, A2, A5, full
 
-from autograders.staff.authoring.release import zipped
+from autograders.staff.files import zipped
 
 
 @pytest.mark.parametrize(

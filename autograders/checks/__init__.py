@@ -7,6 +7,7 @@ from .criteria import criterion
 from .graded_work import GradedWork
 from .judging import Mistake, earlier_answer, expect, metrics
 from .prose import figures_in
+from .runs import run_of
 
 __all__ = [
     "GradedWork",
@@ -18,4 +19,5 @@ __all__ = [
     "expect",
     "figures_in",
     "metrics",
+    "run_of",
 ]

@@ -34,7 +34,11 @@ def criteria_of(module: ModuleType) -> list[Criterion]:
         if name.startswith("test") and callable(test):
             if not hasattr(test, "criterion"):
                 raise ValueError(f"{name} needs a @criterion line, with its points and title")
+            if test.criterion.name != name:
+                raise ValueError(f"{name} is another name for {test.criterion.name}; keep one")
             criteria.append(test.criterion)
+        elif name.startswith("Test") and isinstance(test, type):
+            raise ValueError(f"the class {name} cannot hold criteria; make each one a function")
         elif isinstance(getattr(test, "criterion", None), Criterion):
             raise ValueError(f"pytest would not run {name}; start its name with test_")
     return criteria

@@ -1,6 +1,8 @@
 """An assignment as the instructor set it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from autograders.checks.criteria import Criterion
@@ -30,6 +32,12 @@ class AssignmentSpec:
     name: str
     cells: tuple[SpecCell, ...]
     criteria: tuple[Criterion, ...]
+    steps: Mapping[str, tuple[str, ...]]  # the names of each step's answers, by its cell's id
+    files: Mapping[str, bytes]  # what students get beside the notebook, the task module included
+
+    @property
+    def answers(self) -> list[str]:
+        return [name for names in self.steps.values() for name in names]
 
     @property
     def released(self) -> list[SpecCell]:
@@ -38,6 +46,10 @@ class AssignmentSpec:
     @property
     def written(self) -> list[SpecCell]:
         return [cell for cell in self.cells if cell.role == "written"]
+
+    def rubrics_of(self, answer: SpecCell) -> list[SpecCell]:
+        following = self.cells[self.cells.index(answer) + 1 :]
+        return list(takewhile(lambda cell: cell.role == "rubric", following))
 
     @property
     def points(self) -> dict[str, float]:

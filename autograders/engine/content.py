@@ -1,8 +1,11 @@
-"""A course's own pytest modules and reference solution, carried as data to wherever a job runs."""
+"""An assignment's pytest module and all of the course's code that it imports, carried as data."""
 
+import ast
 import importlib
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -10,46 +13,74 @@ from types import ModuleType
 
 @dataclass(frozen=True)
 class Content:
-    files: dict[str, bytes]  # by path within the course folder
+    test_module: str
+    files: tuple[tuple[str, bytes], ...]  # each one's path on the import path, and its source
 
     @classmethod
-    def of(cls, course: Path) -> "Content":
-        paths = [*course.glob("autograders/*.py"), *course.glob("reference_solution/**/*.py")]
-        paths = [p for p in paths if p.parent.name != "autograders" or p.name != "__init__.py"]
-        return cls({p.relative_to(course).as_posix(): p.read_bytes() for p in sorted(paths)})
+    def of(cls, assignment: Path, course: Path) -> "Content":
+        """Follows the imports, so that an edit changes only the assignments that it can affect."""
+        folders = [assignment, course / "autograders", *sorted(assignment.parent.glob("[!.]*/"))]
+        paths = {
+            path.stem: path for folder in reversed(folders) for path in folder.glob("[!_]*.py")
+        }
+        for path in course.glob("reference_solution/**/*.py"):
+            paths[".".join(path.relative_to(course).with_suffix("").parts)] = path
 
-    def module(self, assignment: str) -> ModuleType:
-        """The assignment's pytest module, with this course's files ahead of any installed ones."""
-        global _active
-        if _active is None or _active.content != self:
-            if _active is not None:
-                _active.remove()
-            _active = _Unpacked(self)
-        return importlib.import_module(f"test_{assignment}")
+        test_module = f"test_{assignment.name}"
+        waiting = [test_module, *(path.stem for path in assignment.glob("task*.py"))]
+        files = {}
+        while waiting:
+            name = waiting.pop()
+            for module in (name, f"{name}.__init__"):
+                file = module.replace(".", "/") + ".py"
+                if module in paths and file not in files:
+                    files[file] = paths[module].read_bytes()
+                    waiting += _imports(files[file], module, paths[module])
+            if "." in name:
+                waiting.append(name.rpartition(".")[0])
+        return cls(test_module, tuple(sorted(files.items())))
 
 
-class _Unpacked:
+class Unpacked:
+    """Content in a temporary folder. Its modules can be imported only inside `importable`."""
+
     def __init__(self, content: Content) -> None:
-        self.content = content
         self.folder = tempfile.TemporaryDirectory(prefix="regkit-checks-")
-        root = Path(self.folder.name)
-        for name, source in content.files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_bytes(source)
-        self.paths = [str(root / "autograders"), str(root)]
-        sys.path[:0] = self.paths
-        self._forget_modules()
+        self.root = Path(self.folder.name)
+        self.test_file = self.root / f"{content.test_module}.py"
+        self.names = {Path(Path(file).parts[0]).stem for file, _source in content.files}
+        self.modules: dict[str, ModuleType] = {}
+        for file, source in content.files:
+            (self.root / file).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / file).write_bytes(source)
 
-    def remove(self) -> None:
-        self._forget_modules()
-        sys.path[:] = [path for path in sys.path if path not in self.paths]
-        self.folder.cleanup()
+    def module(self, name: str) -> ModuleType:
+        with self.importable():
+            return importlib.import_module(name)
 
-    def _forget_modules(self) -> None:
-        checks = {Path(name).stem for name in self.content.files if name.startswith("autograders/")}
-        for name in list(sys.modules):
-            if name.partition(".")[0] in {*checks, "reference_solution"}:
-                del sys.modules[name]
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Two courses may both have a `shared_checks`, so each leaves Python's imports as it found them."""
+        others, path = self._take_out_modules(), sys.path.copy()
+        sys.modules.update(self.modules)
+        sys.path.insert(0, str(self.root))
+        try:
+            yield
+        finally:
+            self.modules = self._take_out_modules()
+            sys.modules.update(others)
+            sys.path[:] = path
+
+    def _take_out_modules(self) -> dict[str, ModuleType]:
+        names = [name for name in list(sys.modules) if name.partition(".")[0] in self.names]
+        return {name: sys.modules.pop(name) for name in names}
 
 
-_active: _Unpacked | None = None
+def _imports(source: bytes, module: str, path: Path) -> Iterator[str]:
+    for node in ast.walk(ast.parse(source, path)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = module.split(".")[: -node.level] if node.level else []
+            for alias in node.names:
+                yield ".".join(filter(None, [*package, node.module, alias.name]))

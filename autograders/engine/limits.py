@@ -21,6 +21,9 @@ class Limits:
     runs: int = 300  # different calls of train
     cells: int = 2000
     answer_items: int = MOST_ITEMS
+    check_seconds: float = 60  # all the checks of one notebook
+    drawing_seconds: float = 5  # turning its Markdown and outputs into a page
+    drawing_mb: float = 200
 
     def explain(self, limit: str) -> str:
         n = getattr(self, limit)

@@ -5,7 +5,19 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from autograders.checks.criteria import Criterion
+from course_lib import Settings
+from course_lib.language import _
+
+from .notebook.transcript import Transcript
+
 REVIEW = "regkit_review"  # a grade worth no points, which a TA marks to close a review
+
+
+# blocked: it failed for a cause that an earlier verdict has explained.
+# undecided: the check left it to the TA who marks that step's written answer.
+# error: the grader's own fault.
+Status = Literal["passed", "failed", "blocked", "undecided", "error"]
 
 
 class Verdict(BaseModel):
@@ -14,15 +26,29 @@ class Verdict(BaseModel):
     name: str
     title: str
     points: float
-    # "blocked": an earlier verdict has explained the cause. "error": the grader's own fault.
-    status: Literal["passed", "failed", "blocked", "error"]
+    status: Status
+    step: str | None = None  # the id of the answer cell that it is about
+    blocked_by: str = ""  # the name of the criterion that failed first for the same cause
     mistake: str = ""
     message: str = ""
     basis: str = ""  # a digest of the answers that it read
 
+    @classmethod
+    def on(cls, criterion: Criterion, status: Any) -> "Verdict":
+        return cls(
+            name=criterion.name,
+            title=_(criterion.title),
+            points=criterion.points,
+            step=criterion.step,
+            status=status,
+        )
+
     @property
     def score(self) -> float | None:
-        return {"passed": self.points, "error": None}.get(self.status, 0.0)
+        """None if a person has to give it."""
+        if self.status in ("undecided", "error"):
+            return None
+        return self.points if self.status == "passed" else 0.0
 
 
 class Written(BaseModel):
@@ -44,6 +70,8 @@ class Result(BaseModel):
     review_reasons: list[str] = Field(
         default=[], validation_alias=AliasChoices("review_reasons", "doubts")
     )
+    review_cells: list[int] = []  # the cells that those concern, by place in the transcript
+    answers: dict[str, str] = {}  # each answer as it was read, short enough to show
     tallies: dict[str, float] = {}
     limits_met: dict[str, float] = {}  # raising one of these regrades the submission
 
@@ -52,8 +80,10 @@ class Result(BaseModel):
         return sum(verdict.score or 0 for verdict in self.verdicts)
 
     @property
-    def points(self) -> dict[str, float]:
-        return {v.name: v.points for v in self.verdicts} | {w.name: w.points for w in self.written}
+    def scores(self) -> dict[str, float | None]:
+        """By name in the gradebook; None where a person has to give it."""
+        written = {answer.name: None if answer.text else 0.0 for answer in self.written}
+        return {verdict.name: verdict.score for verdict in self.verdicts} | written
 
     @property
     def reasons_to_review(self) -> list[str]:
@@ -67,5 +97,7 @@ class Result(BaseModel):
 @dataclass(frozen=True)
 class Graded:
     result: Result
+    transcript: Transcript
     notebook: bytes  # the file for nbgrader's `autograded` folder
     answers: dict[str, Any] = field(default_factory=dict)
+    runs_used: list[Settings] = field(default_factory=list)  # by the reference solution

@@ -1,17 +1,17 @@
-"""What a worker process keeps from one job to the next: its fork server and its run store."""
+"""What is kept from one job to the next, because it is slow to start."""
 
 import gc
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from autograders.engine.execution.confined_kernel import ConfinedKernel, ForkServerClient
-from autograders.engine.execution.kernels import Kernel, confinement_obstacle
-from autograders.engine.execution.store import RunStore, use_one_blas_thread
 from autograders.sandbox.agent import Briefing
 
+from .capped_process import CappedProcess
+from .execution.confined_kernel import ConfinedKernel, ForkServerClient
+from .execution.kernels import Kernel, confinement_obstacle
+from .execution.store import RunStore, use_one_blas_thread
 from .limits import MB, Limits
 
 COLLECT_EVERY, PRUNE_EVERY = 15, 60  # notebooks
@@ -31,43 +31,37 @@ class WorkerConfig:
         return self.cache or user_cache_path("regkit")
 
 
-_fork_server: tuple[WorkerConfig, ForkServerClient] | None = None
-_notebooks = itertools.count()
+class Worker:
+    """Grades one notebook at a time."""
 
-
-def store(config: WorkerConfig) -> RunStore:
-    use_one_blas_thread()
-    runs = RunStore(config.cache_folder / "runs")
-    count = next(_notebooks)
-    if count % COLLECT_EVERY == 0:
-        gc.collect()  # Python counts objects, not their size, and would let old runs pile up
-    if count % PRUNE_EVERY == 0:
-        runs.prune(config.store_mb * MB)
-    return runs
-
-
-def fork_server(config: WorkerConfig) -> ForkServerClient:
-    global _fork_server
-    if _fork_server is None or _fork_server[0] != config:
-        close()
-        if obstacle := confinement_obstacle():
+    def __init__(self, config: WorkerConfig) -> None:
+        if config.confined and (obstacle := confinement_obstacle()):
             raise RuntimeError(f"this worker cannot confine a notebook: {obstacle}")
-        _fork_server = config, ForkServerClient(config.private, config.cache_folder)
-    return _fork_server[1]
+        use_one_blas_thread()
+        self.config, self.cache = config, config.cache_folder
+        self.store, self.notebooks = RunStore(self.cache / "runs"), 0
+        self.capped = CappedProcess()  # runs the checks, and draws the notebook
+        self.fork_server = ForkServerClient(config.private, self.cache) if config.confined else None
 
+    def start_kernel(self, limits: Limits, briefing: Briefing) -> Kernel:
+        if not self.config.confined:
+            from .execution.stock_kernel import StockKernel  # Jupyter's client is slow to import
 
-def kernel(config: WorkerConfig, limits: Limits, briefing: Briefing) -> Kernel:
-    if config.confined:
-        return ConfinedKernel(fork_server(config), limits, briefing)
-    from autograders.engine.execution.stock_kernel import (
-        StockKernel,  # Jupyter's client is slow to import
-    )
+            return StockKernel(briefing)
+        self.fork_server = self.fork_server or ForkServerClient(self.config.private, self.cache)
+        return ConfinedKernel(self.fork_server, limits, briefing)
 
-    return StockKernel(briefing)
+    def tidy(self) -> None:
+        """Call between notebooks."""
+        if self.notebooks % COLLECT_EVERY == 0:
+            gc.collect()  # Python counts objects, not their size, and would let old runs pile up
+        if self.notebooks % PRUNE_EVERY == 0:
+            self.store.prune(self.config.store_mb * MB)
+        self.notebooks += 1
 
-
-def close() -> None:
-    global _fork_server
-    if _fork_server is not None:
-        _fork_server[1].close()
-        _fork_server = None
+    def close(self) -> None:
+        """Ends its processes. They start again if there is another job."""
+        self.capped.close()
+        if self.fork_server:
+            self.fork_server.close()
+            self.fork_server = None

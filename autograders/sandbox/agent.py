@@ -1,11 +1,12 @@
 """Inside any grading kernel: hands training to the grader, and reports the answers."""
 
-import gettext
 import json
 import os
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any, TypedDict
 
 from course_lib import Run, Settings, data, lab, language
@@ -14,15 +15,6 @@ from course_lib.forms.plain import Other, TooLarge, plain
 MESSAGE_BYTES = 8_000_000  # the largest message that a kernel may send
 REQUEST_PROMPT = "regkit-request:"
 OUTPUTS = {"stream", "display_data", "execute_result", "error", "clear_output"}
-
-
-class Messages(gettext.NullTranslations):
-    def __init__(self, translations: Mapping[str, str]) -> None:
-        super().__init__()
-        self.translations = translations
-
-    def gettext(self, message: str) -> str:
-        return self.translations.get(message, message)
 
 
 def encode(message: Mapping[str, Any]) -> bytes:
@@ -34,6 +26,7 @@ class Briefing(TypedDict):
     """All that a kernel is told about its job."""
 
     names: list[str]  # of the variables to report
+    files: Mapping[str, bytes]  # those that students have beside the notebook
     translations: Mapping[str, str]
     answer_items: int
     printed_per_cell: int
@@ -74,12 +67,22 @@ def install(ask: Callable[[bytes], Any], briefing: Briefing) -> None:
             }
             request(type="answers", values=values)
 
-    language.catalogue = Messages(briefing["translations"])
+    _lay_out(briefing["files"])
+    language.RELEASED.update(briefing["translations"])
     lab.current = lab.Lab(remote("train", lab.current.fit), remote("measure", lab.current.measure))
     # Splitting the data would load scikit-learn, and the test set with it.
     data._training_data = cache(remote("data", data._training_data))
     shell.events.register("post_run_cell", report_answers)
     shell.InteractiveTB.set_mode("Minimal")  # a full traceback is slow, and shows our frames
+
+
+def _lay_out(files: Mapping[str, bytes]) -> None:
+    for name, contents in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(contents)
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(Path.cwd()))  # so that the task module is found after a %cd too
+    sys.path_importer_cache.pop(sys.path[0], None)
 
 
 def _answer(value: Any, most: int) -> Any:

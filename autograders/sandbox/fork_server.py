@@ -116,6 +116,9 @@ class ForkServer:
         return None
 
     def empty_scratch(self) -> None:
+        for path in self.scratch.glob("*.py"):  # as a rule, the task module is all there is
+            with suppress(OSError):
+                path.unlink()
         # Python's own rmtree gives up on very deep folders and on unreadable ones.
         if any(self.scratch.iterdir()):
             subprocess.run(["chmod", "-R", "u+rwx", "."], check=False)

@@ -1,7 +1,9 @@
 """Writing files so that an interruption leaves the old one or the new one, never half of each."""
 
 import hashlib
+import io
 import shutil
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +17,13 @@ def write_whole(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
 
 
 def move(old: Path, new: Path) -> None:

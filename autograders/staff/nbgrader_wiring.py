@@ -60,7 +60,11 @@ def _take_over(converter_class: Any, work: Callable[[Any, Course, list[str]], No
 
 
 def _generate_assignment(converter: Any, course: Course, assignments: list[str]) -> None:
-    release.release(course, assignments)
+    released = release.release(course, assignments)
+    for note in released.notes:
+        converter.log.warning("%s", note)
+    if released.refusals:
+        raise Refusal(" ".join(released.refusals))
     converter.log.info("Generated %s", ", ".join(assignments))
 
 

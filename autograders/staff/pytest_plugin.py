@@ -1,19 +1,18 @@
-"""`pytest --notebook FILE`: one notebook, executed as in grading and checked by plain pytest."""
+"""`pytest --notebook FILE`: one notebook, graded as always, with a verdict for each test."""
 
-from collections.abc import Generator, Iterator
+import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from autograders.checks import GradedWork, Problem
-from autograders.engine import worker
 from autograders.engine.execution.kernels import confinement_obstacle
-from autograders.engine.job import run_notebook
-from autograders.engine.notebook.reading import Ungradable, choose
-from autograders.engine.notebook.repair import Repaired
-from autograders.staff.course.folder import Course
+from autograders.engine.result import Result
+from autograders.engine.stages import grade
+from autograders.engine.worker import Worker
 
+from .course.folder import Course
 from .refusal import Refusal
 
 
@@ -22,8 +21,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--unconfined", action="store_true", help="run it on a stock kernel")
 
 
-@pytest.fixture(scope="module")
-def work(request: pytest.FixtureRequest) -> Iterator[GradedWork]:
+def pytest_pycollect_makemodule(module_path: Path) -> None:
+    """The criteria import their task module, which is beside the source notebook."""
+    if module_path.parent.name == "autograders":
+        for task in module_path.parents[1].glob("source/*/task*.py"):
+            sys.path.append(str(task.parent))
+
+
+@pytest.fixture(scope="module", name="work")
+def graded_notebook(request: pytest.FixtureRequest) -> Result:
     path, confined = request.config.option.notebook, not request.config.option.unconfined
     if path is None:
         pytest.exit("Name the notebook to check, with --notebook=FILE.", returncode=4)
@@ -31,24 +37,24 @@ def work(request: pytest.FixtureRequest) -> Iterator[GradedWork]:
         pytest.exit(f"This machine cannot confine, as {obstacle}; see --unconfined.", returncode=4)
     try:
         course = Course.at(request.path.parents[1])
-        assignment = request.path.stem.removeprefix("test_")
-        job = course.job(assignment, {path.name: path.read_bytes()}, course.worker_config(confined))
-        repaired = Repaired(
-            choose(job.files, job.spec, job.fingerprints, job.limits).cells, job.spec
-        )
-    except (Refusal, Ungradable, OSError) as problem:
-        pytest.fail(str(problem), pytrace=False)
-    try:
-        yield run_notebook(job, repaired, repaired.cells)[1]
-    finally:
-        worker.close()
+        [assignment] = course.select([request.path.stem.removeprefix("test_")])
+        job = course.job(assignment, {path.name: path.read_bytes()})
+    except (Refusal, OSError) as problem:
+        pytest.exit(str(problem), returncode=4)
+    with closing(Worker(course.worker_config(confined))) as worker:
+        return grade(job, worker).result
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, Any]:
-    """Show a broken rule as the student would read it, not as a traceback."""
-    report = yield
-    criterion = getattr(item.function, "criterion", None)
-    if criterion and call.excinfo and isinstance(call.excinfo.value, Problem):
-        report.longrepr = f"{call.excinfo.value}\n({criterion.points:g} points: {criterion.title})"
-    return report
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem: Any) -> bool | None:
+    """Grading has run the test already, so show its verdict as the student would read it."""
+    if not hasattr(pyfuncitem.function, "criterion"):
+        return None
+    result: Result = pyfuncitem.funcargs["work"]
+    verdict = next(v for v in result.verdicts if v.name == pyfuncitem.function.criterion.name)
+    if verdict.status == "undecided":
+        pytest.skip(verdict.message)
+    if verdict.status != "passed":
+        lines = [verdict.message, f"({verdict.points:g} points: {verdict.title})"]
+        pytest.fail("\n".join([*lines, *result.reasons_to_review]), pytrace=False)
+    return True

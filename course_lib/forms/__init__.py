@@ -1,7 +1,7 @@
 """The self-check: is each answer there, of the right kind, and backed by runs?
 
-`task1` to `task5` hold those rules, one function per answer. The grader reads your answers
-through the same functions, and only then asks whether they are right.
+The task module beside your notebook holds those rules, one function per answer. The grader reads
+your answers through the same functions, and only then asks whether they are right.
 """
 
 import sys
@@ -10,11 +10,11 @@ from collections.abc import Callable
 
 from .. import lab
 from ..language import _
-from . import task1, task2, task3, task4, task5
 from .answers import Problem
+from .steps import Step
 from .work import Work, sealed
 
-__all__ = ["check", "sealed", "task1", "task2", "task3", "task4", "task5"]
+__all__ = ["Step", "check", "sealed"]
 
 
 def check(*rules: Callable[[Work], object]) -> None:

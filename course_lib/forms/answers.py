@@ -18,11 +18,14 @@ YES_OR_NO = dict.fromkeys(("true", "yes", "sim", "verdadeiro"), True) | dict.fro
 
 
 class Problem(Exception):
-    """A broken rule. `code` names the kind of mistake; the message is for the student."""
+    """A broken rule. `code` names the kind of mistake; the message is for the student.
 
-    def __init__(self, code: str, message: str) -> None:
+    `about` names the answer or run at fault, where other rules may stumble on the same one.
+    """
+
+    def __init__(self, code: str, message: str, about: str = "") -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.about = code, about
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,14 @@ class Answers:
             message = _(
                 "`{name}` is undefined or None. Set it, and run its cell without errors.", name=name
             )
-            raise Problem("no-answer", message)
+            raise Problem("no-answer", message, about=name)
         if value == TooLarge():
             message = _(
                 "`{name}` is past the limit of {n} items or characters. Keep only the answer.",
                 name=name,
                 n=self.most_items,
             )
-            raise Problem("answer-too-large", message)
+            raise Problem("answer-too-large", message, about=name)
         return Answer(value, f"`{name} = {shown(value)}`")
 
     def single(self, name: str) -> Answer[Any]:
@@ -66,7 +69,7 @@ class Answers:
                     whole=whole,
                     part=part,
                 )
-                raise Problem("decimal-comma", message)
+                raise Problem("decimal-comma", message, about=answer.quote)
         return answer
 
     def figure(self, name: str) -> Answer[TypedNumber]:
@@ -117,7 +120,7 @@ class Answers:
                 "Answer with the value at that position.",
                 answer=answer.quote,
             )
-            raise Problem("position-for-value", message)
+            raise Problem("position-for-value", message, about=answer.quote)
         raise _not_an_option(answer, options)
 
     def run(self, name: str) -> Answer[Settings]:
@@ -145,7 +148,7 @@ def resolve(
             answer=answer.quote,
             options=shown(fitting),
         )
-        raise Problem("too-few-digits", message)
+        raise Problem("too-few-digits", message, about=answer.quote)
     return fitting[0] if fitting else None
 
 
@@ -165,11 +168,11 @@ def _wrong_kind(answer: Answer[Any], kind: str, is_field: bool = True) -> Proble
     example = {"Epoch": "run.last.epoch, run.last.val_acc", "Measurement": "result.accuracy"}
     if is_field and isinstance(answer.value, Other) and answer.value.kind in example:
         advice = _("Pick one field of the record, as in `{code}`.", code=example[answer.value.kind])
-        return Problem("record-for-field", f"{message} {advice}")
-    return Problem("wrong-type", message)
+        return Problem("record-for-field", f"{message} {advice}", about=answer.quote)
+    return Problem("wrong-type", message, about=answer.quote)
 
 
 def _not_an_option(answer: Answer[Any], options: Sequence[Any]) -> Problem:
     listed = ", ".join(f"`{shown(option)}`" for option in options)
     message = _("{answer} should be one of {options}.", answer=answer.quote, options=listed)
-    return Problem("not-an-option", message)
+    return Problem("not-an-option", message, about=answer.quote)

@@ -45,15 +45,15 @@ class Work(Answers):
                 "The notebook never calls `train` from `course_lib`, so nothing backs its answers. "
                 "Make the runs in the notebook, and keep those cells."
             )
-            return MissingRuns("no-runs", message)
+            return MissingRuns("no-runs", message, about="every run")
         missing = _("The run `{run}` is missing.", run=needed)
         # A notebook's own trials of other seeds are the least likely explanation.
         for made in sorted(self.lab.runs, key=lambda made: made.seed != needed.seed):
             if cause := _near_miss(made, needed):
                 code, advice = cause
-                return MissingRuns(code, f"{missing} {advice}")
+                return MissingRuns(code, f"{missing} {advice}", about=str(needed))
         advice = _("Make it in the notebook, and keep that cell.")
-        return MissingRuns("missing-run", f"{missing} {advice}")
+        return MissingRuns("missing-run", f"{missing} {advice}", about=str(needed))
 
 
 def covers(run: Run, needed: Settings) -> bool:

@@ -30,13 +30,18 @@ class Record:
     stops: dict[int, str] = field(default_factory=dict)  # why a cell was cut short
     limits_met: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def failed_cells(self) -> list[int]:
+        return [p for p, outputs in self.outputs.items() if outputs.error or p in self.stops]
+
 
 class Execution:
     """When a cell takes its kernel down, a new kernel replays the others and carries on."""
 
     def __init__(self, start_kernel: Callable[[], Kernel], store: RunStore, limits: Limits) -> None:
         self.start_kernel, self.limits = start_kernel, limits
-        self.record = Record(Lab(fit=lambda settings: store.run(settings, self.deadline)))
+        self.record = Record(Lab())
+        self.store = store
         self.deadline = self.notebook_deadline = float("inf")
         self.earlier_answers: dict[str, Any] = {}
         self.output_spent = 0
@@ -125,7 +130,9 @@ class Execution:
         if request.settings not in lab.runs and len(lab.runs) >= self.limits.runs:
             self._stop(position, "runs")
             return RuntimeError(self.record.stops[position])
-        run = lab.runs.get(request.settings) or lab.train(request.settings)
+        if request.settings not in lab.runs:
+            lab.runs[request.settings] = self.store.run(request.settings, self.deadline)
+        run = lab.runs[request.settings]
         return run if request.type == "train" else lab.measure_test(run)
 
     def _stop(self, position: int, limit: str) -> None:

@@ -12,9 +12,7 @@ from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-LONGEST_MARKUP = (
-    50_000  # characters; more is shown as plain text, since parsers can be made to crawl
-)
+LONGEST_MARKUP = 50_000  # characters; more is shown as plain text
 LONGEST_FORMULA = 2000
 MACRO = re.compile(r"\\((re)?new|provide|[egx]?def|let|Declare)")  # these can expand without end
 TAGS = """
@@ -73,11 +71,16 @@ def _rendered(text: str) -> str:
 
 def from_markdown(text: str, images: Mapping[str, str] | None = None) -> str:
     if len(text) > LONGEST_MARKUP:
-        return f"<pre>{escape(text[:LONGEST_MARKUP])}…</pre>"
+        return as_plain_text(text)
     html = _rendered(text)
     for name, url in (images or {}).items():
         html = html.replace(f'src="attachment:{name}"', f'src="{escape(url)}"', 1)
     return inert(html)
+
+
+def as_plain_text(text: str) -> str:
+    cut = text if len(text) <= LONGEST_MARKUP else f"{text[:LONGEST_MARKUP]}…"
+    return f"<pre>{escape(cut)}</pre>"
 
 
 def with_code_spans(text: str) -> str:

@@ -1,11 +1,11 @@
 """Finds the notebook among a submission's files, and reads its cells whatever saved them."""
 
-import hashlib
 import io
 import json
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -15,6 +15,7 @@ from autograders.engine.limits import MB, Limits
 from course_lib.language import _
 
 MOST_CANDIDATES = 50
+SAVED_END = 2000  # characters kept from each end of a cell's saved output
 
 
 class Ungradable(Exception):
@@ -26,15 +27,28 @@ class HandedCell:
     kind: str
     source: str
     labels: tuple[str, ...] = ()  # its nbgrader id and its Jupyter id, where they survive
-    as_released: bool = False  # it matches its own checksum, perhaps of an earlier release
+    marks: Mapping[str, Any] = field(default_factory=dict)  # nbgrader's metadata
     ran_cleanly: bool = False  # on the student's computer
     images: Mapping[str, str] = field(default_factory=dict)  # attachments, as data URLs
+    saved_output: str = ""  # the text among the outputs that it was saved with
+
+    def is_as_released(self) -> bool:
+        """Whether it is a given cell that matches its own checksum, perhaps of an older release."""
+        if self.marks.get("locked") is not True or "checksum" not in self.marks:
+            return False
+        import nbformat  # these are slow to import, and most notebooks never get here
+        from nbgrader.utils import compute_checksum
+
+        cell = {"cell_type": self.kind, "source": self.source, "metadata": {"nbgrader": self.marks}}
+        with suppress(AttributeError, KeyError, TypeError, ValueError, OverflowError):
+            return compute_checksum(nbformat.from_dict(cell)) == self.marks["checksum"]
+        return False
 
 
 @dataclass(frozen=True)
 class Choice:
     cells: list[HandedCell]
-    note: str | None  # which file was taken, unless that is obvious
+    notes: list[str]  # which file was taken, unless that is obvious
     had_rivals: bool  # other notebooks with different work in them
     had_rejects: bool  # other files that could not be graded
 
@@ -84,7 +98,9 @@ def choose(
         note = _("Graded `{name}`.", name=chosen)
     if problems:
         note = " ".join([note or _("Graded `{name}`.", name=chosen), *map(str, problems[:3])])
-    return Choice(notebooks[chosen], note, had_rivals=rivals, had_rejects=bool(problems))
+    return Choice(
+        notebooks[chosen], [note] if note else [], had_rivals=rivals, had_rejects=bool(problems)
+    )
 
 
 def read_cells(name: str, data: bytes | Ungradable, limits: Limits) -> list[HandedCell]:
@@ -115,9 +131,6 @@ def _read_cell(cell: Any) -> HandedCell:
     marks = _part(metadata, "nbgrader", dict)
     kind, source = _part(cell, "cell_type", str), _text(cell, "source")
     grade_id = _text(marks, "grade_id")
-    flags = "".join(str(marks.get(flag) is True) for flag in ("grade", "solution", "locked"))
-    points = "0.0" if marks.get("grade") else ""  # only self-checks are both locked and graded
-    checksum = hashlib.md5(f"{source}{kind}{flags}{grade_id}{points}".encode()).hexdigest()
     outputs = {_part(output, "output_type", str) for output in _part(cell, "outputs", list)}
     images = {
         name: f"data:{kind};base64,{''.join(_text(bundle, kind).split())}"
@@ -129,10 +142,21 @@ def _read_cell(cell: Any) -> HandedCell:
         kind=kind or "code",
         source=source,
         labels=(grade_id, _part(cell, "id", str), _part(metadata, "id", str)),
-        as_released=marks.get("locked") is True and marks.get("checksum") == checksum,
+        marks=marks,
         ran_cleanly=bool(_part(cell, "execution_count", int) or outputs) and "error" not in outputs,
         images=images,
+        saved_output=_saved_output(cell),
     )
+
+
+def _saved_output(cell: Any) -> str:
+    texts = []
+    for output in _part(cell, "outputs", list):
+        error = ": ".join(filter(None, [_text(output, "ename"), _text(output, "evalue")]))
+        value = _text(_part(output, "data", dict), "text/plain")
+        texts.append((_text(output, "text") or value or error).rstrip("\n"))
+    text = "\n".join(texts)
+    return text if len(text) <= 2 * SAVED_END else f"{text[:SAVED_END]}\n…\n{text[-SAVED_END:]}"
 
 
 def _part(parent: Any, key: str, kind: type) -> Any:

@@ -19,6 +19,11 @@ class Cell:
     origin: SpecCell | None = None  # None for a cell that the student added
     ran_cleanly: bool = False
     images: Mapping[str, str] = field(default_factory=dict)
+    saved_output: str = ""
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind == "code" and bool(self.source.strip())
 
     @property
     def is_students(self) -> bool:
@@ -63,7 +68,7 @@ class Repaired:
 
     def _take(self, handed: HandedCell, origin: SpecCell | None) -> None:
         if origin is None:
-            if handed.source.strip() not in {"", *self.spec.stubs} and not handed.as_released:
+            if handed.source.strip() not in {"", *self.spec.stubs} and not handed.is_as_released():
                 self._add(handed, handed.kind, handed.source)
         elif origin.is_students:
             self._take_answer(handed, origin)
@@ -84,13 +89,19 @@ class Repaired:
 
     def _take_given(self, handed: HandedCell, origin: SpecCell) -> None:
         """The instructor's cell comes back, and whatever the student put in it stays beside it."""
-        edited = not handed.as_released and handed.source.strip() not in ("", origin.source.strip())
+        differs = handed.source.strip() not in ("", origin.source.strip())
+        edited = differs and not handed.is_as_released()
         if edited:
             self.notes.append(_("A given cell had been edited; the original was put back."))
         if edited and handed.kind == "code":
             self._add(handed, "code", handed.source)
         if origin.id not in self.placed:
-            self._add(HandedCell(origin.kind, ""), origin.kind, origin.source, origin)
+            self._add(
+                HandedCell(origin.kind, "", saved_output=handed.saved_output),
+                origin.kind,
+                origin.source,
+                origin,
+            )
         if edited and handed.kind != "code":
             given = set(origin.source.splitlines())
             added = "\n".join(line for line in handed.source.splitlines() if line not in given)
@@ -100,7 +111,9 @@ class Repaired:
     def _add(
         self, handed: HandedCell, kind: str, source: str, origin: SpecCell | None = None
     ) -> None:
-        self.cells.append(Cell(kind, source, origin, handed.ran_cleanly, handed.images))
+        self.cells.append(
+            Cell(kind, source, origin, handed.ran_cleanly, handed.images, handed.saved_output)
+        )
         if origin:
             self.placed[origin.id] = self.cells[-1]
 

@@ -1,126 +1,116 @@
-"""Runs an assignment's pytest module on each record, in one long-lived pytest session."""
+"""Puts a notebook's record to each criterion, and turns what the test raised into a verdict."""
 
 import hashlib
-import queue
-import threading
 from collections.abc import Iterator, Mapping
-from contextlib import redirect_stdout
-from dataclasses import replace
-from functools import lru_cache
-from io import StringIO
-from pathlib import Path
-from types import ModuleType
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import pytest
 
-from autograders.checks import GradedWork, Problem, _
+from autograders.checks import GradedWork, Problem
+from autograders.checks.criteria import Criterion
+from autograders.checks.runs import runs_from
+from autograders.engine.execution.store import RunStore
+from autograders.engine.job import Job
 from autograders.engine.result import Verdict
+from course_lib import Run, Settings
 from course_lib.forms.work import MissingRuns
+from course_lib.lab import Lab
+from course_lib.language import _, in_language
 
-OPTIONS = """
-    --noconftest --assert=plain --capture=no --tb=native -qq --disable-plugin-autoload
-    -p no:cacheprovider -p no:faulthandler -p no:logging -p no:warnings -p no:tmpdir
-    -p no:unraisableexception -p no:threadexception -p no:junitxml
-"""
+from .pytest_session import PytestSession
+
+_session_for = cache(PytestSession)
 
 
-class ReadVariables(Mapping[str, Any]):
+@dataclass(frozen=True)
+class Evidence:
+    answers: Mapping[str, Any]
+    lab: Lab
+    written: Mapping[str, str]
+    code: str
+
+
+@dataclass
+class Checked:
+    verdicts: list[Verdict] = field(default_factory=list)
+    review_reasons: list[str] = field(default_factory=list)
+    tallies: dict[str, float] = field(default_factory=dict)
+    runs_used: list[Settings] = field(default_factory=list)
+
+    @property
+    def score(self) -> float:
+        return sum(verdict.score or 0 for verdict in self.verdicts)
+
+    @property
+    def lost_points(self) -> bool:
+        return any(verdict.status != "passed" for verdict in self.verdicts)
+
+
+class DeclaredAnswers(Mapping[str, Any]):
     """Notes which answers a check reads, so that a hand mark is doubted only if those change."""
 
-    def __init__(self, variables: Mapping[str, Any]) -> None:
-        self.variables = variables
+    def __init__(self, values: Mapping[str, Any], declared: list[str]) -> None:
+        self.values_by_name, self.declared = values, declared
         self.read: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
-        self.read[name] = self.variables.get(name)
-        return self.variables[name]
+        if name not in self.declared:
+            raise NameError(f"no step in the task module's STEPS has the answer {name!r}")
+        self.read[name] = self.values_by_name.get(name)
+        return self.values_by_name[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.variables)
+        return iter(self.values_by_name)
 
     def __len__(self) -> int:
-        return len(self.variables)
+        return len(self.values_by_name)
 
 
-class Session:
-    """A pytest plugin that takes over the run loop: the tests are collected once and run often."""
+def check(job: Job, evidence: Evidence, store: RunStore) -> Checked:
+    used: dict[Settings, Run] = {}
 
-    work: GradedWork
-    raised: BaseException | None  # by the test in hand
+    def reference_run(settings: Settings) -> Run:
+        if settings not in used:
+            used[settings] = evidence.lab.runs.get(settings) or store.run(settings)
+        return used[settings]
 
-    def __init__(self, module: ModuleType) -> None:
-        self.inbox: queue.SimpleQueue[GradedWork] = queue.SimpleQueue()
-        self.outbox: queue.SimpleQueue[list[Verdict] | None] = queue.SimpleQueue()
-        path = Path(str(module.__file__))
-        settings = path.with_name("pytest.ini")  # so that no other folder's settings apply
-        settings.touch()
-        arguments = [str(path), "-c", str(settings), *OPTIONS.split()]
-        with redirect_stdout(StringIO()) as self.log:  # pytest keeps the stdout that it starts with
-            threading.Thread(target=self._main, args=[arguments], daemon=True).start()
-            self._next()
-
-    def check(self, work: GradedWork) -> list[Verdict]:
-        self.inbox.put(work)
-        return self._next()
-
-    def _main(self, arguments: list[str]) -> None:
-        try:
-            pytest.main(arguments, plugins=[self])
-        finally:
-            self.outbox.put(None)
-
-    def _next(self) -> list[Verdict]:
-        if (verdicts := self.outbox.get()) is None:
-            self.outbox.put(None)
-            raise RuntimeError(f"pytest stopped: {self.log.getvalue()}")
-        return verdicts
-
-    def pytest_runtestloop(self, session: pytest.Session) -> None:
-        self.outbox.put([])
-        while True:
-            work = self.inbox.get()
-            self.outbox.put(self._verdicts(session, work))
-
-    @pytest.fixture(name="work")
-    def work_fixture(self) -> GradedWork:
-        return self.work
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
-        """Keeps the exception itself, and spares pytest the slow work of describing it."""
-        self.raised = self.raised or (call.excinfo and call.excinfo.value)
-        outcome: Any = "failed" if call.excinfo else "passed"
-        return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, call.when)
-
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
-        session.config.pluginmanager.unregister(name="terminalreporter")  # it hoards every report
-
-    def _verdicts(self, session: pytest.Session, work: GradedWork) -> list[Verdict]:
-        verdicts: list[Verdict] = []
-        for item in session.items:
-            variables = ReadVariables(work.variables)
-            self.work, self.raised = replace(work, variables=variables), None
-            reasons_before = len(work.review_reasons)
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
-            verdict = _verdict(item, self.raised, work)
-            if verdict.status == "failed" and any(v.message == verdict.message for v in verdicts):
-                verdict.status = "blocked"
-            read = (
-                sorted(variables.read.items()),
-                verdict.mistake,
-                work.review_reasons[reasons_before:],
-            )
-            verdict.basis = hashlib.sha256(repr(read).encode()).hexdigest()[:16]
-            verdicts.append(verdict)
-        return verdicts
+    session = _session_for(job.content)
+    with in_language(job.translations), runs_from(reference_run), session.content.importable():
+        checked = _check_each(job, evidence, session)
+    checked.runs_used = list(used)
+    return checked
 
 
-def _verdict(item: Any, raised: BaseException | None, work: GradedWork) -> Verdict:
-    criterion = item.function.criterion
-    verdict = Verdict(
-        name=criterion.name, title=_(criterion.title), points=criterion.points, status="passed"
-    )
+def _check_each(job: Job, evidence: Evidence, session: PytestSession) -> Checked:
+    checked = Checked()
+    first_to_fail: dict[tuple[str, str], str] = {}  # by the problem's code and what it is about
+    for criterion in job.spec.criteria:
+        answers = DeclaredAnswers(evidence.answers, job.spec.answers)
+        work = GradedWork(
+            answers,
+            evidence.lab,
+            evidence.written,
+            evidence.code,
+            most_items=job.limits.answer_items,
+        )
+        raised = session.run(criterion.name, work)
+        verdict = _verdict(criterion, raised, work)
+        if isinstance(raised, Problem) and raised.about:
+            first = first_to_fail.setdefault((raised.code, raised.about), criterion.name)
+            if first != criterion.name:
+                verdict.status, verdict.blocked_by = "blocked", first
+        basis = (sorted(answers.read.items()), verdict.mistake, work.review_reasons)
+        verdict.basis = hashlib.sha256(repr(basis).encode()).hexdigest()[:16]
+        checked.verdicts.append(verdict)
+        checked.review_reasons += work.review_reasons
+        checked.tallies |= work.tallies
+    return checked
+
+
+def _verdict(criterion: Criterion, raised: BaseException | None, work: GradedWork) -> Verdict:
+    verdict = Verdict.on(criterion, "passed")
     if isinstance(raised, Problem):
         verdict.status, verdict.mistake, verdict.message = "failed", raised.code, str(raised)
         if isinstance(raised, MissingRuns):
@@ -133,6 +123,3 @@ def _verdict(item: Any, raised: BaseException | None, work: GradedWork) -> Verdi
         verdict.message = _("The grader could not check this. A TA will mark it.")
         work.refer(f"The check {criterion.name} itself failed: {raised!r}")
     return verdict
-
-
-session_for = lru_cache(maxsize=None)(Session)

@@ -1,5 +1,7 @@
 """`regkit init`: a course folder with its own copy of the content, run by the installed engine."""
 
+import re
+import secrets
 import shutil
 from pathlib import Path
 
@@ -35,9 +37,12 @@ addopts = -p autograders.staff.pytest_plugin
 """
 
 
-def init(folder: Path, language: str = "en", timezone: str = "") -> None:
+def init(folder: Path, language: str = "en", timezone: str = "", course_id: str = "") -> None:
     language = locale_of(language).replace("_", "-")
     course_settings({"timezone": timezone})
+    course_id = course_id or _new_id(folder)
+    if not re.fullmatch(r"[\w.-]+", course_id):
+        raise Refusal(f"The course id {course_id!r} must be letters, digits and . _ - only.")
     if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise Refusal(f"{folder} already exists and is not an empty folder; choose another.")
     clutter = shutil.ignore_patterns("__pycache__", ".*")
@@ -51,7 +56,14 @@ def init(folder: Path, language: str = "en", timezone: str = "") -> None:
     config = (PACKAGED / CONFIG_FILE).read_text("utf-8")
     config = config.replace('language = "en"  # or "pt-BR"', f'language = "{language}"')
     config = config.replace('timezone = ""', f'timezone = "{timezone}"')
+    config = config.replace('course_id = "regularization"', f'course_id = "{course_id}"')
     (folder / CONFIG_FILE).write_text(config, "utf-8")
     (folder / "pytest.ini").write_text(PYTEST_INI, "utf-8")
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text(GITIGNORE, "utf-8")
+
+
+def _new_id(folder: Path) -> str:
+    """Courses that share an exchange are told apart by this alone, and folders' names repeat."""
+    name = re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-")
+    return f"{name or 'course'}-{secrets.token_hex(3)}"

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from autograders.staff.terminal import say, table
 
-from .common import Assignments, Language, current_course
+from .common import REFUSED, SOME_FAILED, Assignments, Language, chosen_assignments, current_course
 
 app = typer.Typer()
 
@@ -18,11 +18,12 @@ def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
     language: Language = "en",
     timezone: Annotated[str, Option(help="For due dates, such as America/Sao_Paulo.")] = "",
+    course_id: Annotated[str, Option(help="For nbgrader's exchange. Default: a new one.")] = "",
 ) -> None:
     """Make a course folder, with its own copy of the assignments."""
     from autograders.staff.authoring import new_course
 
-    new_course.init(folder, language, timezone)
+    new_course.init(folder, language, timezone, course_id)
     say(f"Made {folder}. It holds the solutions, so keep it private. Next, in it: regkit release")
 
 
@@ -32,16 +33,22 @@ def release(assignments: Assignments = None) -> None:
     course = current_course()
     from autograders.staff.authoring.release import release, zip_path
 
+    released = release(course, chosen_assignments(course, assignments))
     rows = [
         (
             name,
-            f"{graded.result.automatic_score:g}",
+            f"{worked.result.automatic_score:g}",
             0,
             zip_path(course, name).relative_to(course.root),
         )
-        for name, graded in release(course, course.select(assignments)).items()
+        for name, worked in released.worked.items()
     ]
-    table(["assignment", "worked", "blank", "hand out"], rows)
+    if rows:
+        table(["assignment", "worked", "blank", "hand out"], rows)
+    for line in [*released.notes, *released.refusals]:
+        say(line, stderr=True)
+    if released.refusals or (course.held_up and not assignments):
+        raise typer.Exit(SOME_FAILED if rows else REFUSED)
 
 
 @app.command()

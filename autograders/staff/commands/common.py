@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from autograders.staff.terminal import say
+
 if TYPE_CHECKING:
     from autograders.staff.course.folder import Course
 
@@ -23,3 +25,12 @@ def current_course() -> "Course":
     from autograders.staff.course.folder import Course
 
     return Course.at(Path.cwd())
+
+
+def chosen_assignments(course: "Course", names: list[str] | None) -> list[str]:
+    """With none named, all that can be used; the others are reported."""
+    chosen = course.select(names)
+    if not names:
+        for name, refusal in course.held_up.items():
+            say(f"held up: {name}: {refusal}", stderr=True)
+    return chosen

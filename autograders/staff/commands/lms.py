@@ -9,7 +9,7 @@ from typer import Argument, Option
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import say, summarise, table
 
-from .common import SOME_FAILED, Assignment, Assignments, current_course
+from .common import SOME_FAILED, Assignment, Assignments, chosen_assignments, current_course
 
 app = typer.Typer()
 
@@ -66,7 +66,7 @@ def export(
     from autograders.staff.lms.gradebook_file import LmsGradebook
     from autograders.staff.lms.importing import unplaced_entries
 
-    names = course.select(assignments)
+    names = chosen_assignments(course, assignments)
     if not fill and (column or missing_as_zero):
         raise Refusal("--column and --missing-as-zero go with --fill FILE.")
     with read_cohort(course) as cohort:

@@ -9,7 +9,7 @@ from typer import Option
 
 from autograders.staff.terminal import say, table
 
-from .common import Assignments, current_course
+from .common import Assignments, chosen_assignments, current_course
 
 app = typer.Typer()
 
@@ -21,7 +21,7 @@ def feedback(assignments: Assignments = None) -> None:
     from autograders.staff.gradebook.cohort import read_cohort
     from autograders.staff.pages.feedback import write
 
-    names = course.select(assignments)
+    names = chosen_assignments(course, assignments)
     with read_cohort(course) as cohort:
         by_assignment = groupby(cohort.standings(names), lambda standing: standing.assignment)
         pages = dict.fromkeys(names, 0) | {name: write(course, of) for name, of in by_assignment}
@@ -39,5 +39,5 @@ def report(output: Annotated[Path, Option("--output", "-o")] = Path("report.html
     from autograders.staff.pages.report import write
 
     with read_cohort(course) as cohort:
-        waiting = write(course, cohort.standings(course.select(None)), output)
+        waiting = write(course, cohort.standings(chosen_assignments(course, None)), output)
     say(f"Wrote {output}. Submissions that need a person: {waiting}.")

@@ -1,11 +1,10 @@
-"""gettext catalogues: one that students get, one for the kit, and one for a course's content."""
+"""gettext catalogues: the library's, the kit's, the course's, and each assignment's own."""
 
 import io
 from functools import cache
 from pathlib import Path
 
-from babel.messages.catalog import Catalog
-from babel.messages.mofile import write_mo
+from babel.messages.extract import extract
 from babel.messages.pofile import PoFileError, read_po
 
 from autograders.staff.refusal import Refusal
@@ -24,22 +23,25 @@ def locale_of(language: str) -> str:
     raise Refusal(f"There is no language {language!r}; the kit speaks {listed}.")
 
 
-def student_messages(locale: str) -> dict[str, str]:
+def library_messages(locale: str) -> dict[str, str]:
     return _messages(LOCALES / locale / "course_lib.po")
 
 
-def all_messages(locale: str, source: Path) -> dict[str, str]:
-    kit = _messages(LOCALES / locale / "kit.po")
-    return student_messages(locale) | kit | _messages(source / f"{locale}.po")
+def course_messages(locale: str, source: Path) -> dict[str, str]:
+    """The kit's, and those that the course's assignments share."""
+    messages: dict[str, str] = {}
+    for path in [*sorted(LOCALES.glob(f"{locale}/*.po")), source / f"{locale}.po"]:
+        messages |= _messages(path)
+    return messages
 
 
-def compiled(messages: dict[str, str]) -> bytes:
-    """A .mo file."""
-    catalogue = Catalog(fuzzy=False, charset="utf-8")
-    for message, translation in messages.items():
-        catalogue.add(message, translation)
-    write_mo(file := io.BytesIO(), catalogue)
-    return file.getvalue()
+def assignment_messages(locale: str, folder: Path) -> dict[str, str]:
+    return _messages(folder / f"{locale}.po")
+
+
+def messages_in(code: bytes) -> list[str]:
+    """What a Python file passes to `_`."""
+    return [str(found[1]) for found in extract("python", io.BytesIO(code))]
 
 
 def _messages(path: Path) -> dict[str, str]:

@@ -12,16 +12,12 @@ from traitlets.config import Config
 
 import course_lib
 from autograders import checks, engine, sandbox
-from autograders.checks.criteria import criteria_of
 from autograders.engine.assignment import AssignmentSpec
-from autograders.engine.content import Content
 from autograders.engine.job import Job
 from autograders.engine.notebook.reading import Ungradable
 from autograders.engine.worker import WorkerConfig
-from autograders.sandbox.agent import Messages
 from autograders.staff.files import digest
 from autograders.staff.refusal import Refusal
-from course_lib import language
 
 from . import catalogues, settings
 from .source import Source, read_source
@@ -37,9 +33,7 @@ class Course:
         self.zone = ZoneInfo(self.settings.timezone or "UTC")
         self.locale = catalogues.locale_of(self.settings.language)
         self.source_folder = self.root / self.folders.source_directory
-        self.translations = catalogues.all_messages(self.locale, self.source_folder)
-        self.student_translations = catalogues.student_messages(self.locale)
-        language.catalogue = Messages(self.translations)
+        self.translations = catalogues.course_messages(self.locale, self.source_folder)
 
     @classmethod
     def at(cls, folder: Path) -> "Course":
@@ -63,30 +57,36 @@ class Course:
     def autograded_notebook(self, student: str, assignment: str) -> Path:
         return self.path("autograded", student, assignment) / f"{assignment}.ipynb"
 
+    def transcript(self, student: str, assignment: str) -> Path:
+        return self.path("autograded", student, assignment) / "transcript.json"
+
     def feedback_page(self, student: str, assignment: str) -> Path:
         return self.path("feedback", student, assignment) / f"{assignment}.html"
 
     def attempts(self, student: str, assignment: str) -> Path:
         return self.root / "attempts" / student / assignment
 
-    @cached_property
-    def content(self) -> Content:
-        return Content.of(self.root)
-
-    @cached_property
+    @property
     def sources(self) -> dict[str, Source]:
-        folders = sorted(path.parent for path in self.source_folder.glob("[!.]*/*.ipynb"))
-        if not folders:
-            raise Refusal(f"{self.source_folder} holds no assignment.")
-        return {folder.name: self._read(folder) for folder in dict.fromkeys(folders)}
+        """The assignments that can be used."""
+        return {name: read for name, read in self._read_all.items() if isinstance(read, Source)}
+
+    @property
+    def held_up(self) -> dict[str, Refusal]:
+        """The others, such as a draft, each with what is wrong with it."""
+        return {name: read for name, read in self._read_all.items() if isinstance(read, Refusal)}
 
     def spec(self, assignment: str) -> AssignmentSpec:
         return self.sources[assignment].spec
 
     def select(self, names: Sequence[str] | None) -> list[str]:
-        """The assignments named, or all of them."""
+        """The assignments named, or all that can be used."""
+        if not names and not self.sources:
+            raise next(iter(self.held_up.values()))
         chosen = [Path(name).name.removesuffix(".ipynb") for name in names or self.sources]
         for name in chosen:
+            if name in self.held_up:
+                raise self.held_up[name]
             if name not in self.sources:
                 close = difflib.get_close_matches(name, self.sources, n=1)
                 hint = f"did you mean {close[0]}?" if close else f"try {', '.join(self.sources)}."
@@ -100,36 +100,30 @@ class Course:
         cache = None if remote else self.root / self.settings.cache_folder
         return WorkerConfig(confined, tuple(private), cache, self.settings.run_store_mb)
 
-    def job(
-        self, assignment: str, files: Mapping[str, bytes | Ungradable], config: WorkerConfig
-    ) -> Job:
+    def job(self, assignment: str, files: Mapping[str, bytes | Ungradable]) -> Job:
+        source = self.sources[assignment]
         return Job(
             files=files,
-            spec=self.spec(assignment),
+            spec=source.spec,
             fingerprints=self._fingerprints,
-            content=self.content,
+            content=source.content,
             limits=self.limits,
-            translations=self.translations,
-            student_translations=self.student_translations,
-            config=config,
+            translations=source.translations,
+            student_translations=source.student_translations,
         )
 
     def checks_digest(self, assignment: str) -> str:
         """Changes with the course's own rules for this assignment."""
-        own = self.content.files[f"autograders/test_{assignment}.py"]
-        used = [
-            source
-            for name, source in self.content.files.items()
-            if not name.startswith("autograders/test_") or Path(name).stem.encode() in own
-        ]
-        return digest(own, *used, self.spec(assignment).points)
+        spec = self.spec(assignment)
+        given_code = [c.source for c in spec.cells if c.kind == "code" and not c.is_students]
+        return digest(self.sources[assignment].content, spec.files, spec.points, given_code)
 
-    def setting_digest(self, assignment: str) -> str:
-        """Changes with anything else that could change a result or its wording."""
-        return digest(self.spec(assignment), self.translations, self._kit_digest)
+    def wording_digest(self, assignment: str) -> str:
+        source = self.sources[assignment]
+        return digest(source.spec.cells, source.translations)
 
     @cached_property
-    def _kit_digest(self) -> str:
+    def kit_digest(self) -> str:
         folders = [Path(str(p.__file__)).parent for p in (course_lib, checks, engine, sandbox)]
         code = [path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))]
         return digest(*code, *map(version, ("numpy", "scipy", "scikit-learn")))
@@ -138,13 +132,17 @@ class Course:
     def _fingerprints(self) -> dict[str, frozenset[str]]:
         return {name: source.spec.fingerprints for name, source in self.sources.items()}
 
-    def _read(self, folder: Path) -> Source:
-        notebook, module = folder / f"{folder.name}.ipynb", f"autograders/test_{folder.name}.py"
-        for needed in (notebook, self.root / module):
-            if not needed.is_file():
-                raise Refusal(f"The assignment {folder.name} needs the file {needed}.")
-        try:
-            criteria = criteria_of(self.content.module(folder.name))
-        except Exception as error:
-            raise Refusal(f"{module} cannot be loaded: {error!r}.") from error
-        return read_source(notebook, criteria)
+    @cached_property
+    def _read_all(self) -> dict[str, Source | Refusal]:
+        folders = sorted({path.parent for path in self.source_folder.glob("[!.]*/*.ipynb")})
+        if not folders:
+            raise Refusal(f"{self.source_folder} holds no assignment.")
+        if not any(self.source_folder.glob("*/task*.py")):
+            raise Refusal(f"{self.root} was made by an earlier release; run `regkit upgrade`.")
+        read: dict[str, Source | Refusal] = {}
+        for folder in folders:
+            try:
+                read[folder.name] = read_source(folder, self.root, self.locale, self.translations)
+            except Refusal as refusal:
+                read[folder.name] = refusal
+        return read

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from autograders.staff.authoring.release import zipped
 from autograders.staff.course.source import Source
+from autograders.staff.files import zipped
 from autograders.staff.lms.spreadsheet import to_csv
 
 # Each sample student is named after what they hand in. The numbers are their Canvas ids.

@@ -19,6 +19,7 @@ from autograders.staff.lms.grade_upload import GradeUpload
 from autograders.staff.lms.gradebook_file import LmsGradebook
 from autograders.staff.lms.importing import import_download
 from autograders.staff.pages import feedback, report
+from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import say, summarise
 
 from . import sample_class
@@ -36,12 +37,16 @@ def demo(folder: Path, language: str) -> None:
     assignments = course.select(None)
 
     say("1. Releasing the assignments")
-    worked = release(course, assignments)
+    released = release(course, assignments)
+    if released.refusals:
+        raise Refusal(released.refusals[0])
     say("2. Importing generated Canvas downloads")
     write_whole(lms / "roster.csv", sample_class.roster())
     write_whole(lms / "canvas.csv", sample_class.canvas_gradebook(course.sources))
     for name, source in course.sources.items():
-        write_whole(lms / f"{name}.zip", sample_class.canvas_download(source, worked[name].answers))
+        write_whole(
+            lms / f"{name}.zip", sample_class.canvas_download(source, released.worked[name].answers)
+        )
         import_download(course, name, lms / f"{name}.zip", lms / "roster.csv")
 
     with edit_cohort(course) as cohort:

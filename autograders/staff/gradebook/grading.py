@@ -9,16 +9,16 @@ import loky
 
 from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.engine.job import Job
+from autograders.engine.limits import Limits
 from autograders.engine.pool import Pool, cluster_pool, local_pool
-from autograders.engine.result import Result
 from autograders.engine.worker import WorkerConfig
-from autograders.staff.files import write_whole
 from autograders.staff.refusal import Refusal
-from autograders.staff.terminal import tracked
+from autograders.staff.terminal import say, tracked
 
 from .cohort import Cohort
-from .recording import Digests, Recorder
+from .recording import Digests, Recorder, Stored
 from .submissions import Submission, digest_of
+from .transcripts import are_whole, write_graded
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Options:
 
 
 def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -> int:
-    """Returns how many of `submissions` needed grading."""
+    """Prints each score that moves, and returns how many of `submissions` needed grading."""
     course = cohort.course
     confined = not (options.unconfined or course.settings.unconfined)
     if confined and not options.scheduler and (obstacle := confinement_obstacle()):
@@ -39,56 +39,61 @@ def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -
             "or later (a container will do), or accept the risk with --unconfined "
             "(c.Regkit.unconfined = True for nbgrader)."
         )
-    assignments = {submission.assignment for submission in submissions}
-    wanted = {
-        a: Digests("", course.checks_digest(a), course.setting_digest(a)) for a in assignments
-    }
-    current = {} if options.force else _up_to_date(cohort, wanted)
-    todo = [
-        s
-        for s in submissions
-        if (s.student, s.assignment) not in current  # then its files need no reading yet
-        or current[s.student, s.assignment] != s.digest
-        or not course.autograded_notebook(s.student, s.assignment).exists()
-    ]
+    wanted = {name: Digests.of(course, name) for name in {s.assignment for s in submissions}}
+    todo = submissions if options.force else _out_of_date(cohort, submissions, wanted)
     if not todo:
         return 0
-
-    config = course.worker_config(confined, remote=bool(options.scheduler))
-    recorders = {assignment: Recorder(cohort.session, assignment) for assignment in assignments}
 
     def jobs() -> Iterator[tuple[Submission, Job]]:
         for submission in todo:
             files = submission.files()
             submission.digest = digest_of(files)  # of the very bytes that are graded
-            yield submission, course.job(submission.assignment, files, config)
+            yield submission, course.job(submission.assignment, files)
 
+    recorders = {assignment: Recorder(cohort.session, assignment) for assignment in wanted}
+    config = course.worker_config(confined, remote=bool(options.scheduler))
     with _pool(options, config, len(todo)) as pool:
         for submission, graded in tracked(pool.grade(jobs()), "Grading", len(todo)):
             student, assignment = submission.student, submission.assignment
-            write_whole(course.autograded_notebook(student, assignment), graded.notebook)
+            write_graded(course, student, assignment, graded)
             digests = replace(wanted[assignment], submission=submission.digest)
-            recorders[assignment].record(student, graded.result, digests)
+            if change := recorders[assignment].record(student, Stored(graded.result, digests)):
+                say(change)
     return len(todo)
 
 
-def _up_to_date(cohort: Cohort, wanted: dict[str, Digests]) -> dict[tuple[str, str], str]:
-    """The digest of each submission whose stored result would come out the same again."""
-    current = {}
+def _out_of_date(
+    cohort: Cohort, submissions: Sequence[Submission], wanted: dict[str, Digests]
+) -> list[Submission]:
+    graded_files = {}  # the digest of each file whose result would come out the same again
     for assignment, digests in wanted.items():
         for row in cohort.stored(assignment):
-            if (row.checks, row.setting) == (digests.checks, digests.setting):
-                result = Result.model_validate_json(row.result)
-                limits = vars(cohort.course.limits)
-                more_room = any(limits[name] > met for name, met in result.limits_met.items())
-                if not more_room and all(v.status != "error" for v in result.verdicts):
-                    current[row.student_id, assignment] = row.submission
-    return current
+            if row.result and _is_current(Stored.of(row), digests, cohort.course.limits):
+                graded_files[row.student_id, assignment] = row.submission
+
+    def is_graded(submission: Submission) -> bool:
+        key = submission.student, submission.assignment
+        return (
+            key in graded_files  # first, since the digest means reading the files
+            and graded_files[key] == submission.digest
+            and are_whole(cohort.course, *key)
+        )
+
+    return [submission for submission in submissions if not is_graded(submission)]
+
+
+def _is_current(stored: Stored, wanted: Digests, limits: Limits) -> bool:
+    result = stored.result
+    has_more_room = any(getattr(limits, name) > met for name, met in result.limits_met.items())
+    is_unfinished = any(verdict.status == "error" for verdict in result.verdicts)
+    return (
+        replace(stored.digests, submission="") == wanted and not has_more_room and not is_unfinished
+    )
 
 
 def _pool(options: Options, config: WorkerConfig, count: int) -> AbstractContextManager[Pool]:
     if options.scheduler:
         if not find_spec("distributed"):
             raise Refusal("--scheduler needs Dask; install the kit with its `cluster` extra.")
-        return cluster_pool(options.scheduler)
+        return cluster_pool(options.scheduler, config)
     return local_pool(min(options.jobs or loky.cpu_count(), count), config)

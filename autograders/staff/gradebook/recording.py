@@ -7,16 +7,56 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from autograders.engine.result import REVIEW, Result
+from autograders.staff.course.folder import Course
 
 from .registration import notebook_row
 from .tables import RESULTS
 
+HALF = 32  # the digests of the kit and of the wording share a column
+
 
 @dataclass(frozen=True)
 class Digests:
+    """Of what a result was computed from."""
+
     submission: str
     checks: str
-    setting: str
+    kit: str
+    wording: str  # of the texts that it quotes
+
+    @classmethod
+    def of(cls, course: Course, assignment: str) -> "Digests":
+        """All but the submission's."""
+        wording = course.wording_digest(assignment)
+        return cls("", course.checks_digest(assignment), course.kit_digest[:HALF], wording[:HALF])
+
+
+@dataclass(frozen=True)
+class Stored:
+    result: Result
+    digests: Digests
+
+    @classmethod
+    def of(cls, row: Any) -> "Stored":
+        return cls(
+            Result.model_validate_json(row.result),
+            Digests(row.submission, row.checks, row.setting[:HALF], row.setting[HALF:]),
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    """A score that a regrade has moved, hand marks included and late penalties apart."""
+
+    student: str
+    assignment: str
+    before: float
+    after: float
+    cause: str
+
+    def __str__(self) -> str:
+        scores = f"from {self.before:g} to {self.after:g}"
+        return f"moved: {self.student} {self.assignment}: {scores}, as {self.cause}."
 
 
 def submission_row(session: Session, student: str, assignment_id: str) -> Any:
@@ -32,56 +72,103 @@ def submission_row(session: Session, student: str, assignment_id: str) -> Any:
 class Recorder:
     def __init__(self, session: Session, assignment: str) -> None:
         notebook = notebook_row(session, assignment)
-        self.session, self.notebook_id, self.assignment_id = (
-            session,
-            notebook.id,
-            notebook.assignment_id,
-        )
+        self.session, self.assignment = session, assignment
+        self.notebook_id, self.assignment_id = notebook.id, notebook.assignment_id
         self.grade_cells = {cell.name: cell.id for cell in notebook.grade_cells}
         self.answer_cells = [cell.id for cell in notebook.solution_cells]
 
-    def record(self, student: str, result: Result, digests: Digests) -> None:
-        session = self.session
-        submission = submission_row(self.session, student, self.assignment_id)
-        notebook = next(
-            (n for n in submission.notebooks if n.notebook_id == self.notebook_id), None
-        )
-        if notebook is None:
-            notebook = api.SubmittedNotebook(id=api.new_uuid(), notebook_id=self.notebook_id)
-            submission.notebooks.append(notebook)
+    def record(self, student: str, new: Stored) -> Change | None:
+        notebook = self._submitted_notebook(student)
         this_row = RESULTS.c.notebook_id == notebook.id
-        row = session.execute(RESULTS.select().where(this_row)).one_or_none()
-        before = _bases(Result.model_validate_json(row.result), row.submission) if row else {}
-        now = _bases(result, digests.submission)
+        row = self.session.execute(RESULTS.select().where(this_row)).one_or_none()
+        old = Stored.of(row) if row else None
 
-        scores = {verdict.name: verdict.score for verdict in result.verdicts} | {REVIEW: 0.0}
-        scores |= {answer.name: None if answer.text else 0.0 for answer in result.written}
-        grades = {grade.cell_id: grade for grade in notebook.grades}
-        for name, cell_id in self.grade_cells.items():
-            if not (grade := grades.get(cell_id)):
-                notebook.grades.append(grade := api.Grade(cell_id=cell_id))
-            unsettled = before.get(name) != now[name] or bool(grade.needs_manual_grade)
-            grade.auto_score = scores[name]
-            if name == REVIEW:
-                grade.needs_manual_grade = unsettled and bool(result.reasons_to_review)
-            elif grade.manual_score is None:
-                grade.needs_manual_grade = grade.auto_score is None
-            else:
-                grade.needs_manual_grade = unsettled
+        self._set_grades(notebook, old, new)
         commented = {comment.cell_id for comment in notebook.comments}
         notebook.comments += [
             api.Comment(cell_id=c) for c in self.answer_cells if c not in commented
         ]
+        values = {
+            "notebook_id": notebook.id,
+            "submission": new.digests.submission,
+            "checks": new.digests.checks,
+            "setting": new.digests.kit + new.digests.wording,
+            "result": new.result.model_dump_json(),
+        }
+        self.session.execute(RESULTS.update().where(this_row) if old else RESULTS.insert(), values)
+        change = self._change(student, notebook, old, new) if old else None
+        self.session.commit()
+        return change
 
-        values = {**vars(digests), "notebook_id": notebook.id, "result": result.model_dump_json()}
-        session.execute(RESULTS.update().where(this_row) if row else RESULTS.insert(), values)
-        session.commit()
+    def _submitted_notebook(self, student: str) -> Any:
+        submission = submission_row(self.session, student, self.assignment_id)
+        for notebook in submission.notebooks:
+            if notebook.notebook_id == self.notebook_id:
+                return notebook
+        notebook = api.SubmittedNotebook(id=api.new_uuid(), notebook_id=self.notebook_id)
+        submission.notebooks.append(notebook)
+        return notebook
+
+    def _set_grades(self, notebook: Any, old: Stored | None, new: Stored) -> None:
+        grades, scores = {grade.cell_id: grade for grade in notebook.grades}, new.result.scores
+        for name, cell_id in self.grade_cells.items():
+            if not (grade := grades.get(cell_id)):
+                notebook.grades.append(grade := api.Grade(cell_id=cell_id))
+            unsettled = bool(grade.needs_manual_grade) or not (old and _still_holds(name, old, new))
+            grade.auto_score = 0.0 if name == REVIEW else scores[name]
+            if name == REVIEW:
+                grade.needs_manual_grade = unsettled and bool(new.result.reasons_to_review)
+            elif grade.manual_score is None:
+                grade.needs_manual_grade = grade.auto_score is None
+            else:
+                grade.needs_manual_grade = unsettled
+
+    def _change(self, student: str, notebook: Any, old: Stored, new: Stored) -> Change | None:
+        names = {cell_id: name for name, cell_id in self.grade_cells.items()}
+        by_hand = {
+            names[g.cell_id]: g.manual_score for g in notebook.grades if g.manual_score is not None
+        }
+        extra_credit = sum(grade.extra_credit or 0 for grade in notebook.grades)
+
+        def total(result: Result) -> float:
+            return extra_credit + sum(score or 0 for score in (result.scores | by_hand).values())
+
+        before, after = total(old.result), total(new.result)
+        if before == after:
+            return None
+        return Change(student, self.assignment, before, after, _cause(old, new))
 
 
-def _bases(result: Result, submission: str) -> dict[str, object]:
-    """For each grade, what a TA's decision on it was about."""
-    return {
-        **{verdict.name: verdict.basis for verdict in result.verdicts},
-        **{answer.name: answer.text.split() for answer in result.written},
-        REVIEW: (submission, result.reasons_to_review),
-    }
+def _still_holds(name: str, old: Stored, new: Stored) -> bool:
+    """Whether a TA's decision on this grade was about what is still there."""
+    same_file = old.digests.submission == new.digests.submission
+    if name == REVIEW:
+        return same_file and set(new.result.reasons_to_review) <= set(old.result.reasons_to_review)
+    if same_file:
+        return (
+            old.result.scores.get(name) == new.result.scores[name]
+            or new.result.scores[name] is None
+        )
+    return _subjects(old.result).get(name) == _subjects(new.result)[name]
+
+
+def _subjects(result: Result) -> dict[str, object]:
+    answers_read = {verdict.name: verdict.basis for verdict in result.verdicts}
+    return {**answers_read, **{answer.name: answer.text.split() for answer in result.written}}
+
+
+def _cause(old: Stored, new: Stored) -> str:
+    causes = []
+    if old.digests.submission != new.digests.submission:
+        causes.append("the file")
+    if old.digests.checks != new.digests.checks:
+        causes.append("the checks")
+    if old.digests.kit != new.digests.kit:
+        causes.append("the kit")
+    if old.digests.wording != new.digests.wording and not causes:
+        causes.append("the notebook's text")
+    if causes:
+        return f"{' and '.join(causes)} changed"
+    if old.result.limits_met != new.result.limits_met:
+        return "a limit changed"
+    return "it was run again, with nothing changed"

@@ -21,7 +21,7 @@ from autograders.staff.course.folder import Course
 from autograders.staff.files import digest, write_whole
 from autograders.staff.refusal import Refusal
 from autograders.staff.times import parse_time
-from course_lib.language import _
+from course_lib.language import _, in_language
 
 TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 # The formgrader puts student ids into its pages and scripts as they are.
@@ -58,6 +58,10 @@ class Submission:
 
     def files(self) -> dict[str, bytes | Ungradable]:
         """The files that may hold the notebook, by their path within the folder."""
+        with in_language(self.course.translations):
+            return self._files()
+
+    def _files(self) -> dict[str, bytes | Ungradable]:
         if self.is_link:
             return {self.assignment: _link(self.assignment)}
         found: dict[str, bytes | Ungradable] = {}

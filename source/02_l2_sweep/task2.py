@@ -1,9 +1,13 @@
-"""The form of the answers to 02_l2_sweep."""
+"""02_l2_sweep: its values, its steps, and the form and evidence that each answer needs.
 
-from ..settings import Settings, stopped
-from .answers import Answer
-from .typed_numbers import TypedNumber
-from .work import Work
+Students get this file, so it holds no right answer.
+"""
+
+from course_lib.forms import Step
+from course_lib.forms.answers import Answer
+from course_lib.forms.typed_numbers import TypedNumber
+from course_lib.forms.work import Work
+from course_lib.settings import Settings, stopped
 
 LAMS = (0.003, 0.006, 0.01, 0.02)
 STOPPED = {lam: stopped(lam=lam) for lam in LAMS}
@@ -42,3 +46,12 @@ def choice_changed(work: Work) -> Answer[bool]:
     answer = work.yes_or_no("choice_changed")
     work.require(*FULL_LENGTH.values())
     return answer
+
+
+STEPS = {
+    "sweep": Step(["metric"], rules=[metric, sweep]),
+    "winner": Step(["best_lam", "margin"], rules=[best_lam, margin]),
+    "no_stop": Step(
+        ["best_lam_no_stop", "choice_changed"], rules=[best_lam_no_stop, choice_changed]
+    ),
+}

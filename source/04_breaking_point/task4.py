@@ -1,12 +1,16 @@
-"""The form of the answers to 04_breaking_point."""
+"""04_breaking_point: its values, its steps, and the form and evidence that each answer needs.
+
+Students get this file, so it holds no right answer.
+"""
 
 import math
 from dataclasses import dataclass
 
-from ..language import _
-from ..settings import Settings, stopped
-from .answers import Answer, Problem, resolve
-from .work import Work, covers
+from course_lib.forms import Step
+from course_lib.forms.answers import Answer, Problem, resolve
+from course_lib.forms.work import Work, covers
+from course_lib.language import _
+from course_lib.settings import Settings, stopped
 
 BASELINE = stopped()
 
@@ -118,6 +122,12 @@ def _value(work: Work, name: str) -> Answer[float]:
     try:
         settings = chosen.settings(value)
     except ValueError as error:
-        raise Problem("impossible-setting", f"{answer.quote}: {error}") from None
+        raise Problem("impossible-setting", f"{answer.quote}: {error}", about=name) from None
     work.require(settings)
     return Answer(value, answer.quote)
+
+
+STEPS = {
+    "sweep": Step(["technique"], rules=[sweep]),
+    "edge": Step(["last_safe", "breaking_value"], rules=[neighbours, tried_beyond]),
+}

@@ -1,13 +1,17 @@
-"""The form of the answers to 05_honest_test."""
+"""05_honest_test: its values, its steps, and the form and evidence that each answer needs.
+
+Students get this file, so it holds no right answer.
+"""
 
 from dataclasses import replace
 
-from ..lab import Look
-from ..language import _
-from ..settings import PATIENCE, Settings
-from .answers import Answer, Problem
-from .typed_numbers import TypedNumber
-from .work import MissingRuns, Work
+from course_lib.forms import Step
+from course_lib.forms.answers import Answer, Problem
+from course_lib.forms.typed_numbers import TypedNumber
+from course_lib.forms.work import MissingRuns, Work
+from course_lib.lab import Look
+from course_lib.language import _
+from course_lib.settings import PATIENCE, Settings
 
 FEWEST_CANDIDATES = 3
 
@@ -55,7 +59,7 @@ def first_look(work: Work) -> Look:
     if not work.lab.looks:
         message = _("The test set was never measured. Call `measure_test(final_run)` once.")
         kind = Problem if work.variables.get("test_acc") is None else MissingRuns
-        raise kind("test-never-measured", message)
+        raise kind("test-never-measured", message, about="the test set")
     return next(iter(work.lab.looks.values()))
 
 
@@ -96,3 +100,10 @@ def test_acc(work: Work) -> Answer[TypedNumber]:
     answer = work.figure("test_acc")
     first_look(work)
     return answer
+
+
+STEPS = {
+    "candidates": Step(["candidates"], rules=[enough_candidates]),
+    "choose": Step(["metric", "final_run"], rules=[final_run]),
+    "measure": Step(["test_acc"], rules=[trained_first, measured_once, test_acc]),
+}

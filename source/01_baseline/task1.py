@@ -1,9 +1,13 @@
-"""The form of the answers to 01_baseline."""
+"""01_baseline: its values, its steps, and the form and evidence that each answer needs.
 
-from ..settings import Settings, stopped
-from .answers import Answer
-from .typed_numbers import TypedNumber
-from .work import Work
+Students get this file, so it holds no right answer.
+"""
+
+from course_lib.forms import Step
+from course_lib.forms.answers import Answer
+from course_lib.forms.typed_numbers import TypedNumber
+from course_lib.forms.work import Work
+from course_lib.settings import Settings, stopped
 
 BASELINE = Settings()
 
@@ -35,3 +39,9 @@ def best_val_acc(work: Work) -> Answer[TypedNumber]:
 def past_the_best_epoch(work: Work) -> None:
     """A baseline cut short by early stopping still shows its best epoch."""
     work.require_any([BASELINE, stopped()])
+
+
+STEPS = {
+    "last": Step(["train_acc", "val_acc"], rules=[train_acc, val_acc]),
+    "best": Step(["best_epoch", "best_val_acc"], rules=[best_epoch, best_val_acc]),
+}

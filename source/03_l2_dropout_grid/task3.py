@@ -1,13 +1,17 @@
-"""The form of the answers to 03_l2_dropout_grid."""
+"""03_l2_dropout_grid: its values, its steps, and the form and evidence that each answer needs.
 
-from ..language import _
-from ..settings import Settings, stopped
-from . import task2
-from .answers import Answer, Problem, resolve
-from .work import Work
+Students get this file, so it holds no right answer.
+"""
 
+from course_lib.forms import Step
+from course_lib.forms.answers import Answer, Problem, resolve
+from course_lib.forms.work import Work
+from course_lib.language import _
+from course_lib.settings import Settings, stopped
+
+LAMS = (0.003, 0.006, 0.01, 0.02)
 P_DROPS = (0.1, 0.2, 0.3, 0.5)
-L2_ALONE = task2.STOPPED
+L2_ALONE = {lam: stopped(lam=lam) for lam in LAMS}
 DROPOUT_ALONE = {p_drop: stopped(p_drop=p_drop) for p_drop in P_DROPS}
 SINGLES = (*L2_ALONE.values(), *DROPOUT_ALONE.values())
 SIDE = 3
@@ -20,7 +24,7 @@ def metric(work: Work) -> Answer[str]:
 
 
 def lam_alone(work: Work) -> Answer[float]:
-    answer = work.one_of("lam_alone", task2.LAMS)
+    answer = work.one_of("lam_alone", LAMS)
     work.require(*L2_ALONE.values())
     return answer
 
@@ -112,7 +116,7 @@ def _side(work: Work, name: str, setting: str) -> Answer[list[float]]:
         try:
             settings = stopped(**{setting: meant or figure.value}).standard()
         except ValueError as error:
-            raise Problem("impossible-setting", f"{answer.quote}: {error}") from None
+            raise Problem("impossible-setting", f"{answer.quote}: {error}", about=name) from None
         values.add(getattr(settings, setting))
     if not 2 <= len(values) <= 3 * SIDE:  # any other size is no grid that later steps can follow
         raise _not_three_values(answer.quote)
@@ -121,4 +125,13 @@ def _side(work: Work, name: str, setting: str) -> Answer[list[float]]:
 
 def _not_three_values(quote: str) -> Problem:
     message = _("{answer} should hold exactly three different values, all above 0.", answer=quote)
-    return Problem("grid-not-3-by-3", message)
+    return Problem("grid-not-3-by-3", message, about=quote)
+
+
+STEPS = {
+    "alone": Step(["metric", "lam_alone", "p_alone"], rules=[metric, lam_alone, p_alone]),
+    "grid": Step(["lams", "p_drops", "best_lam", "best_p"], rules=[grid, best_cell]),
+    "interaction": Step(
+        ["best_lam_no_dropout", "interaction"], rules=[best_lam_no_dropout, interaction]
+    ),
+}

@@ -1,0 +1,129 @@
+"""A process for work whose cost a submission or a check decides, so that it can be cut short."""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, TypeVar
+
+import psutil
+
+from .execution.clock import TICK_SECONDS, Clock, MachineTrouble
+from .limits import MB
+
+Value = TypeVar("Value")
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+START = """
+import sys
+sys.path[:] = sys.argv[1:]
+import autograders.engine.stages
+autograders.engine.capped_process.serve()
+"""
+
+
+class PastCap(Exception):
+    """The work took more time or memory than it was given."""
+
+
+class CappedProcess:
+    """Runs one function call at a time. It starts at once, and again after being cut short."""
+
+    is_ready: bool
+
+    def __init__(self) -> None:
+        self._start()
+
+    def call(
+        self, function: Callable[..., Value], *arguments: Any, seconds: float, memory_mb: float
+    ) -> Value:
+        if self.process.poll() is not None:
+            self._start()
+        try:
+            if not self.is_ready:  # its start-up is not the caller's time
+                self.is_ready = self._reply(seconds=300, memory_mb=float("inf"))
+            with suppress(OSError):  # if it has died, the wait for a reply says so
+                _send(self.process.stdin, (function, arguments))
+            reply = self._reply(seconds, memory_mb)
+        except BaseException:
+            self.close()
+            raise
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def close(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            self.process.kill()
+        with suppress(OSError):
+            self.process.stdin.close()
+        self.process.wait()
+
+    def _start(self) -> None:
+        # pytest would take options and plugins from the environment.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+        self.process = psutil.Popen(
+            [sys.executable, "-P", "-c", START, *filter(None, sys.path)],
+            env=environment | ONE_THREAD,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self.replies, self.is_ready = _received(self.process.stdout, lambda: None), False
+
+    def _reply(self, seconds: float, memory_mb: float) -> Any:
+        clock = Clock(self.process.pid)
+        most_memory = self._memory() + memory_mb * MB
+        while clock.used() < seconds:
+            with suppress(queue.Empty):
+                if (reply := self.replies.get(timeout=TICK_SECONDS)) is None:
+                    raise MachineTrouble("the process that checks and draws notebooks was killed")
+                return reply
+            if self._memory() > most_memory:
+                raise PastCap(f"{memory_mb:g} MB")
+        raise PastCap(f"{seconds:g} s")
+
+    def _memory(self) -> int:
+        with suppress(psutil.Error):
+            return self.process.memory_info().rss
+        return 0
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a check may print
+    requests = _received(sys.stdin.buffer, at_the_end=lambda: os._exit(0))
+    _send(replies, True)
+    while request := requests.get():
+        function, arguments = request
+        try:
+            reply = function(*arguments)
+        except OSError as error:
+            reply = error
+        except Exception as error:  # whose own class may not be one that pickle can carry
+            reply = RuntimeError(repr(error))
+        _send(replies, reply)
+
+
+def _send(pipe: IO[bytes], value: object) -> None:
+    pipe.write(pickle.dumps(value))
+    pipe.flush()
+
+
+def _received(pipe: IO[bytes], at_the_end: Callable[[], None]) -> queue.SimpleQueue[Any]:
+    """What comes through the pipe, and then None."""
+    values: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def read() -> None:
+        with pipe, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                values.put(pickle.load(pipe))
+        at_the_end()
+        values.put(None)
+
+    threading.Thread(target=read, daemon=True).start()
+    return values

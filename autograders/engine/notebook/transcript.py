@@ -1,0 +1,114 @@
+"""The notebook as the grader ran it, made inert once for every page that shows it."""
+
+import base64
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from html import escape
+from typing import Literal
+
+from pydantic import BaseModel
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+from autograders.engine.execution.messages import Display, Error, Stream
+from autograders.engine.execution.outputs import Outputs
+
+from .markup import EMBEDDED_IMAGE, LONGEST_MARKUP, as_plain_text, from_markdown, inert
+from .repair import Cell
+
+LEXER, FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
+MOST_CHARACTERS = 20_000_000  # of HTML for one notebook; the rest is shown as plain text
+
+
+class ShownOutput(BaseModel):
+    kind: Literal["stdout", "stderr", "error", "value", "html", "image/png", "image/jpeg"]
+    content: str  # inert HTML, an image in base64, or else plain text
+
+
+class ShownCell(BaseModel):
+    id: str  # in the assignment; empty for a cell that the student added
+    is_students: bool
+    html: str  # inert: the prose as drawn, or the code as coloured
+    code: str | None = None  # None for prose
+    count: int | None = None  # as in [3]
+    outputs: list[ShownOutput] = []
+    saved_output: str = ""  # the text that it showed on the student's own computer
+
+
+class Transcript(BaseModel):
+    cells: list[ShownCell] = []
+
+
+def transcribe(
+    cells: list[Cell],
+    outputs: Mapping[int, Outputs],
+    stops: Mapping[int, str],
+    as_text: bool = False,
+) -> Transcript:
+    """One cell for each of `cells`. With `as_text`, no markup is parsed, so the cost is linear."""
+    counts = {position: count for count, position in enumerate(outputs, start=1)}
+    transcript, room = Transcript(), MOST_CHARACTERS
+    for position, cell in enumerate(cells):
+        shown = _shown_cell(cell, as_text)
+        if len(shown.html) > room:
+            shown = _shown_cell(cell, as_text=True)
+        room -= len(shown.html)
+        if position in outputs:
+            shown.count = counts[position]
+            for output in outputs[position].kept:
+                drawn = _shown_output(output, as_text)
+                if len(drawn.content) > room:
+                    drawn = _shown_output(output, as_text=True)
+                room -= len(drawn.content)
+                if drawn.content.strip():  # a progress bar leaves a blank line
+                    shown.outputs.append(drawn)
+        if position in stops:
+            shown.outputs.append(ShownOutput(kind="stderr", content=stops[position]))
+        transcript.cells.append(shown)
+    return transcript
+
+
+def _shown_cell(cell: Cell, as_text: bool) -> ShownCell:
+    shown = ShownCell(
+        id=cell.origin.id if cell.origin else "", is_students=cell.is_students, html=""
+    )
+    if cell.kind == "code":
+        shown.code, shown.saved_output = cell.source[:LONGEST_MARKUP], _on_screen(cell.saved_output)
+        shown.html = escape(shown.code) if as_text else _coloured(shown.code)
+    elif as_text:
+        shown.html = as_plain_text(cell.source)
+    else:
+        shown.html = from_markdown(cell.source, cell.images)
+    return shown
+
+
+def _shown_output(output: Stream | Display | Error, as_text: bool) -> ShownOutput:
+    if isinstance(output, Stream):
+        return ShownOutput(kind=output.name, content=_on_screen(output.text))
+    if isinstance(output, Error):
+        return ShownOutput(kind="error", content=_on_screen(f"{output.ename}: {output.evalue}"))
+    for kind, text in output.data.items():
+        if kind in ("image/png", "image/jpeg"):
+            text = "".join(text.split())
+            if EMBEDDED_IMAGE.fullmatch(f"data:{kind};base64,{text}"):
+                return ShownOutput.model_validate({"kind": kind, "content": text})
+        elif kind == "image/svg+xml":  # as an <img>, an SVG runs no script
+            image = base64.b64encode(text.encode()).decode()
+            return ShownOutput(kind="html", content=f'<img src="data:{kind};base64,{image}">')
+        elif kind != "text/plain" and len(text) <= LONGEST_MARKUP and not as_text:
+            html = inert(text) if kind == "text/html" else from_markdown(text)
+            return ShownOutput(kind="html", content=html)
+    return ShownOutput(kind="value", content=_on_screen(output.data.get("text/plain", "")))
+
+
+@lru_cache(maxsize=128)  # the instructor's cells come up in every notebook
+def _coloured(code: str) -> str:
+    return highlight(code, LEXER, FORMATTER).rstrip()
+
+
+def _on_screen(text: str) -> str:
+    """What a terminal would leave: no colour codes, and a progress bar's last state only."""
+    lines = re.sub(r"\x1b\[[0-9;]*[A-Za-z]|\x1b", "", text).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
