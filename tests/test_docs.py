@@ -3,10 +3,12 @@
 import re
 
 import nbformat
-from helpers import A1, ROOT
+from helpers import A1, A2, A4, ROOT, printed_by
 
+from autograders.checks.runs import runs_from
+from autograders.engine.content import Unpacked
+from autograders.engine.execution.store import RunStore
 from autograders.engine.limits import Limits
-from course_lib.forms.task4 import TECHNIQUES
 
 
 def blocks(heading):
@@ -29,6 +31,8 @@ def test_change_points_reword_and_add_a_criterion_after_grading(folder):
     folder.edit(notebook, "Reproduce the baseline", "Our first network")
     with (folder.path / module).open("a") as file:
         file.write("\n\n" + blocks("Add a criterion")[0])
+    [step] = re.findall(r'"last": Step\(\[.*?\]', blocks("Add a criterion")[1])
+    folder.edit(f"source/{A1}/task1.py", step.replace(', "gap"', ""), step)
     assert "fails test_gap" in folder.regkit("release", A1, code=2)
     solution = r"val_acc = run.last.val_acc\n"
     folder.edit(notebook, solution, solution + r"gap = train_acc - val_acc\n")
@@ -44,7 +48,7 @@ def test_change_points_reword_and_add_a_criterion_after_grading(folder):
 
 def test_add_a_sixth_assignment(folder):
     name = "06_smoothing"
-    text, answer, self_check, module = blocks("Add an assignment")
+    text, answer, task, self_check, module = blocks("Add an assignment")
     marks = {"grade_id": "smooth", "solution": True, "grade": False, "schema_version": 3}
     cells = [
         nbformat.v4.new_markdown_cell(text),
@@ -55,6 +59,7 @@ def test_add_a_sixth_assignment(folder):
     nbformat.write(
         nbformat.v4.new_notebook(cells=cells), folder.path / f"source/{name}/{name}.ipynb"
     )
+    (folder.path / f"source/{name}/task6.py").write_text(task)
     (folder.path / f"autograders/test_{name}.py").write_text(module)
     folder.regkit("release", name)
     assert "best.val_acc" not in released(folder, name)
@@ -68,16 +73,42 @@ def test_add_a_sixth_assignment(folder):
     assert "Complete and backed by runs" in folder.page("right", name)
 
 
+def test_change_the_list_of_lambdas_once(folder):
+    def digests():
+        course = folder.course
+        return {a: (course.checks_digest(a), course.wording_digest(a)) for a in course.sources}
+
+    before, old_solution = digests(), folder.worked(A2)
+    old_solution.write(
+        "sweep", old_solution.text("sweep").replace("task2.LAMS", "[.003, .006, .01, .02]")
+    )
+    [line] = blocks("Change an assignment's values")
+    folder.edit(f"source/{A2}/task2.py", "LAMS = (0.003, 0.006, 0.01, 0.02)\n", line)
+    assert [name for name, digest in digests().items() if digest != before[name]] == [A2]
+
+    folder.regkit("release", A2)
+    assert line.encode() in folder.released(A2)["task2.py"]
+    assert "each λ in {0.003, 0.006, 0.01, 0.015} with" in released(folder, A2)
+    assert folder.graded(A2, folder.worked(A2)).result.automatic_score == 20
+    graded = folder.graded(A2, old_solution)
+    missing = "`train(lam=0.015, patience=20)` is missing"
+    assert missing in graded.result.verdicts[1].message
+    assert missing in " ".join(printed_by(graded, "check(").split())
+    folder.configure('c.Regkit.language = "pt-BR"')
+    assert "cada λ em {0.003, 0.006, 0.01, 0.015} com" in folder.blank(A2).text("l2-sweep-text")
+
+
 def test_the_limits_are_as_documented():
     rows = re.findall(r"^\| `(\w+)` \| (\d+) \|", (ROOT / "docs/safety.md").read_text(), flags=re.M)
     assert {name: int(value) for name, value in rows} == vars(Limits())
 
 
-def test_the_zones_of_the_lasting_fall_are_as_documented(kit):
-    kit.graded(A1, kit.blank(A1))  # which leaves the reference reading from the run store
-    from reference_solution.breaking_point import lasting_fall
-
-    zones = ["{:g} to {:g}".format(*lasting_fall(technique)) for technique in TECHNIQUES.values()]
+def test_the_zones_of_the_lasting_fall_are_as_documented(kit, cache):
+    content = Unpacked(kit.course.sources[A4].content)
+    techniques = content.module("task4").TECHNIQUES.values()
+    lasting_fall = content.module("reference_solution.breaking_point").lasting_fall
+    with runs_from(RunStore(cache / "runs").run):
+        zones = ["{:g} to {:g}".format(*lasting_fall(technique)) for technique in techniques]
     assert f"| {' | '.join(zones)} |" in (ROOT / "docs/rules.md").read_text()
 
 

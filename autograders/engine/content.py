@@ -60,7 +60,7 @@ class Unpacked:
 
     @contextmanager
     def importable(self) -> Iterator[None]:
-        """Two courses may both have a `shared_checks`, so each leaves Python's imports as it found them."""
+        """Courses use the same names, so each leaves the imports as it found them."""
         others, path = self._take_out_modules(), sys.path.copy()
         sys.modules.update(self.modules)
         sys.path.insert(0, str(self.root))
