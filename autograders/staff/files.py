@@ -26,6 +26,12 @@ def zipped(files: dict[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
+def unzipped(path: Path) -> dict[str, bytes]:
+    """Only for the zips that `zipped` made."""
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
 def move(old: Path, new: Path) -> None:
     if old.exists():
         new.parent.mkdir(parents=True, exist_ok=True)

@@ -52,6 +52,27 @@ def release(assignments: Assignments = None) -> None:
 
 
 @app.command()
+def upgrade() -> None:
+    """Bring a course made by an earlier release up to date, keeping its edits and marks."""
+    course = current_course()
+    from autograders.staff.authoring.gate import inspect
+    from autograders.staff.authoring.upgrade.applying import upgrade
+
+    report = upgrade(course)
+    for line in report or ["The course's content is up to date."]:
+        say(line)
+    course = current_course()  # as it is now
+    inspections = inspect(course, chosen_assignments(course, None))
+    faults = {name: found.fault for name, found in inspections.items() if found.fault}
+    for name, fault in faults.items():
+        say(f"needs mending: {name}: {fault}", stderr=True)
+    if faults or course.held_up:
+        raise typer.Exit(SOME_FAILED)
+    if report:
+        say("Each assignment passes its checks. Next: regkit release, then regkit grade")
+
+
+@app.command()
 def demo(
     folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo"), language: Language = "en"
 ) -> None:

@@ -137,6 +137,8 @@ class Course:
         folders = sorted({path.parent for path in self.source_folder.glob("[!.]*/*.ipynb")})
         if not folders:
             raise Refusal(f"{self.source_folder} holds no assignment.")
+        if (self.root / settings.UNFINISHED_UPGRADE).exists():
+            raise Refusal(f"An upgrade of {self.root} was cut short; run `regkit upgrade` again.")
         if not any(self.source_folder.glob("*/task*.py")):
             raise Refusal(f"{self.root} was made by an earlier release; run `regkit upgrade`.")
         read: dict[str, Source | Refusal] = {}

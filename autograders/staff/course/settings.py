@@ -12,6 +12,8 @@ from autograders.engine.limits import Limits
 from autograders.staff.refusal import Refusal
 
 CONFIG_FILE = "nbgrader_config.py"
+ORIGINALS_FILE = ".regkit-originals.zip"  # the content as the kit gave it, to tell edits by
+UNFINISHED_UPGRADE = ".regkit-upgrade.zip"  # the files that an upgrade has yet to put in place
 
 
 class CourseSettings(BaseModel, extra="forbid"):

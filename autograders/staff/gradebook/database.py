@@ -38,19 +38,27 @@ def reading(course: Course) -> Iterator[Session]:
 @contextmanager
 def writing(course: Course) -> Iterator[Session]:
     """Holds the lock, with the course's assignments registered. The caller commits."""
-    wait, path = course.settings.lock_seconds, course.gradebook_file
+    path = course.gradebook_file
+    with locked(course):
+        sources = course.sources  # first, so that a course that cannot be read is left as it is
+        if path is None:
+            _create(course.folders.db_url, course)
+        elif not path.exists():
+            _create_file(path, course)
+        with _session(course, read_only=False) as session:
+            create_tables(session)
+            for source in sources.values():
+                register(session, source.spec, course.id)
+            session.commit()
+            yield session
+
+
+@contextmanager
+def locked(course: Course) -> Iterator[None]:
+    wait = course.settings.lock_seconds
     try:
         with FileLock(course.root / "gradebook.db.lock", timeout=wait):
-            if path is None:
-                _create(course.folders.db_url, course)
-            elif not path.exists():
-                _create_file(path, course)
-            with _session(course, read_only=False) as session:
-                create_tables(session)
-                for source in course.sources.values():
-                    register(session, source.spec, course.id)
-                session.commit()
-                yield session
+            yield
     except Timeout:
         raise Refusal(
             f"Another regkit command has held the gradebook in {course.root} "

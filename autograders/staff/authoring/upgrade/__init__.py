@@ -1,0 +1,1 @@
+"""`regkit upgrade`: the new release's content, merged with the instructor's edits."""

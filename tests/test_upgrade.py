@@ -1,0 +1,142 @@
+"""Courses that earlier releases stored open whole in this one.
+
+`stored/0.1.0.zip` is a Portuguese course with two generated students. It was edited in each way
+that its guide shows: points, wording, an added criterion, a sixth assignment.
+"""
+
+import itertools
+import json
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from helpers import A1, A2, A3, A4, A5, ROOT, Notebook
+
+from autograders.staff.authoring.kit_content import course_content, kit_content
+from autograders.staff.authoring.upgrade import from_0_1_0
+from autograders.staff.authoring.upgrade.applying import upgrade
+from autograders.staff.authoring.upgrade.modules import merge_module
+from autograders.staff.authoring.upgrade.plan import plan_upgrade
+from autograders.staff.course.folder import Course
+from autograders.staff.files import unzipped
+from autograders.staff.refusal import Refusal
+
+A6 = "06_smoothing"
+GRADES_IN_0_1_0 = {
+    ("s1", A1): 24.5,
+    ("s1", A2): 20,
+    ("s1", A3): 17.1,  # with two marks by hand, and a day late after an extension
+    ("s1", A4): 21,
+    ("s1", A5): 19,
+    ("s1", A6): 5,
+    ("s2", A1): 0,  # a review that a TA closed
+    ("s2", A2): 20,  # they added an import to the set-up cell
+}
+
+
+def restore(folder, cache):
+    shutil.rmtree(folder.path)
+    with zipfile.ZipFile(ROOT / "tests/stored/0.1.0.zip") as archive:
+        archive.extractall(folder.path)
+    folder.configure(f"c.Regkit.cache_folder = {str(cache)!r}")
+
+
+def students_files(folder):
+    paths = [*folder.path.glob("submitted/**/*.*"), *folder.path.glob("attempts/**/*.*")]
+    return {path: path.read_bytes() for path in paths}
+
+
+def test_an_edited_course_keeps_every_edit_and_mark(folder, cache):
+    restore(folder, cache)
+    before, content = students_files(folder), course_content(folder.path)
+    assert "run `regkit upgrade`" in folder.regkit("grade", code=2)
+
+    printed = folder.regkit("upgrade")
+    for kept in (
+        f"autograders/test_{A1}.py: .*test_gap.*the points",
+        f"autograders/test_{A4}.py: the points",
+        f"source/{A1}/{A1}.ipynb: cell 'setup'; cell 'last'",
+        f"source/{A3}/{A3}.ipynb: the points or title of cell 'explanation'",
+        f"source/{A5}/{A5}.ipynb: cell 'test-intro'",
+        f"source/{A6}/{A6}.ipynb: your own file",
+        "source/pt_BR.po: 2 translation",
+    ):
+        assert re.search(f"kept: {kept}", printed), printed
+    [backup] = folder.path.glob("backups/before-upgrade-*.zip")
+    assert unzipped(backup).items() >= content.items() and "gradebook.db" in unzipped(backup)
+    for assignment, text in ((A1, "nossa primeira"), (A2, "da turma"), (A5, "A medida final")):
+        assert text in bytes(folder.blank(assignment)).decode()
+
+    scores = {key: score for key, (score, _status) in folder.grades().items() if score is not None}
+    assert scores == GRADES_IN_0_1_0
+    folder.regkit("feedback")
+    assert "A generated comment." in folder.page("s1", A3)
+    printed = folder.regkit("grade")
+    assert "Graded 8;" in printed and "moved" not in printed
+    graded = {key: score for key, (score, status) in folder.grades().items() if status == "graded"}
+    assert graded == GRADES_IN_0_1_0
+    assert students_files(folder) == before and len(list(folder.path.glob("attempts/s1/*/*/"))) == 1
+    assert upgrade(folder.course) is None
+
+
+def test_unedited_content_becomes_the_new_version_however_it_was_saved():
+    yours = from_0_1_0.originals()
+    plan = plan_upgrade(None, yours, kit_content())
+    assert (plan.files, plan.report) == (kit_content(), [])
+
+    path, criteria = f"source/{A2}/{A2}.ipynb", f"autograders/test_{A2}.py"
+    notebook = Notebook(json.loads(yours[path]))
+    notebook.cell("sweep").update(execution_count=3, outputs=[{"output_type": "stream"}])
+    yours |= {path: bytes(notebook), criteria: yours[criteria].replace(b"\n", b"\r\n")}
+    plan = plan_upgrade(None, yours, kit_content())
+    assert plan.report == [] and plan.files[criteria] == kit_content()[criteria]
+    assert json.loads(plan.files[path]) == json.loads(kit_content()[path])
+
+
+def test_what_the_instructor_removed_stays_removed():
+    yours = {path: data for path, data in from_0_1_0.originals().items() if A4 not in path}
+    path = f"source/{A1}/{A1}.ipynb"
+    yours[path] = bytes(Notebook(json.loads(yours[path])).delete("noise", "last-text"))
+    files = plan_upgrade(None, yours, kit_content()).files
+    assert [name for name in files if A4 in name] == []
+    assert b'"noise"' not in files[path] and b'"last-text"' not in files[path]
+
+
+def test_a_kept_definition_keeps_what_it_needs():
+    original = (
+        b"import math\n\n\ndef half(x):\n    return x / 2\n\n\ndef f():\n    return half(math.pi)\n"
+    )
+    new = b"LIMIT = 1\n\n\ndef f():\n    return LIMIT\n"
+    text, merged = merge_module(original, original.replace(b"math.pi", b"math.floor(9.5)"), new)
+    exec(text, names := {})
+    assert (names["f"](), names["LIMIT"], merged.clashes) == (4.5, 1, ["f"])
+
+
+def test_an_upgrade_cut_short_at_any_write_ends_the_same(folder, cache, monkeypatch):
+    restore(folder, cache)
+    upgrade(folder.course)
+    expected, replace = course_content(folder.path), Path.replace
+
+    for allowed in itertools.count(step=3):
+        restore(folder, cache)
+        writes = itertools.count()
+
+        def failing(path, target, allowed=allowed, writes=writes):
+            if next(writes) == allowed:
+                raise KeyboardInterrupt
+            return replace(path, target)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", failing)
+            try:
+                upgrade(folder.course)
+                break
+            except KeyboardInterrupt:
+                pass
+        with pytest.raises(Refusal, match="regkit upgrade"):
+            Course.at(folder.path).select(None)
+        assert "kept" in upgrade(folder.course)[0]
+        assert course_content(folder.path) == expected
+    assert allowed > 20
