@@ -12,22 +12,39 @@ from course_lib.forms.answers import Answer, Problem
 from course_lib.forms.work import METRICS
 from reference_solution.ranking import losers, winners
 
-REBUILDS_TEST_SET = re.compile(
-    r"^[^#\n]*\b(load_digits\s*\(|import\s+load_digits\s+as|_set_test_aside|_open_test_set"
-    r"|digits\.csv|optdigits)",
+LOADS_THE_DIGITS = re.compile(
+    r"^[^#\n]*\b(load_digits\s*\(|import\s+load_digits\s+as|digits\.csv|optdigits"
+    r"|_set_test_aside|_open_test_set)",
     re.MULTILINE,
 )
+# What `measure_test` shows, in English and in Portuguese.
+MEASUREMENT = re.compile(
+    r"^.*(?:Test accuracy|Acurácia de teste) \S+ \((\d+) (?:of|de) 500\);.*", re.M
+)
+FURTHER_LOOK = re.compile(r"^.*(?:test measurement number|medida de teste número) \d.*", re.M)
 
 
-def refer_if_test_set_rebuilt(work: GradedWork) -> None:
-    """The digits are public, so this can only be a lead for a person."""
-    if found := REBUILDS_TEST_SET.search(work.code):
+def require_no_other_look(work: GradedWork) -> None:
+    """Any look at the test set that the grader's own logbook does not hold."""
+    if work.took_test_images:
+        message = _(
+            "The notebook takes the test images out of the library, which is a look at the test "
+            "set. Remove that, and decide on validation figures."
+        )
+        raise Problem("test-set-opened", message)
+    if found := LOADS_THE_DIGITS.search(work.code):  # they are public, so this is only a lead
         work.refer(f"It loads the digits itself ({found[1]}), so it may have seen the test set.")
+    shown = list(MEASUREMENT.finditer(work.saved_output))
+    found = FURTHER_LOOK.search(work.saved_output)
+    if not found and len({each[1] for each in shown}) > len(work.lab.looks):
+        found = shown[-1]
+    if found:
+        work.refer(f"Its saved output shows a further look at the test set: `{found[0][:200]}`")
 
 
 def sealed_with_real_work(work: GradedWork, real_work: Iterable[Settings]) -> None:
-    refer_if_test_set_rebuilt(work)
     sealed(work)
+    require_no_other_look(work)
     try:
         work.require_any(real_work)
     except Problem as problem:

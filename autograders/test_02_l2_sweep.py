@@ -35,11 +35,6 @@ def test_margin(work: GradedWork) -> None:
         for metric in metrics(work):  # a wrong winner has cost its points; follow it
             scores = merits(task2.STOPPED, metric)
             right.append(min(abs(scores[lam] - scores[other]) for other in set(scores) - {lam}))
-    # A computed figure is no rounding: 0.9325 - 0.9125 must not pass for 0.015 as "0.02" does.
-    value = answer.value.value
-    slips = [slip for mistake in margin_mistakes(work) for slip in mistake.produces]
-    if value != round(value, 9) and value in slips:
-        right = [margin for margin in right if margin == value]
     advice = _("Sort the figures, and take the distance between the best two.")
     expect(answer, right, advice, margin_mistakes(work), or_percent="val_acc" in metrics(work))
 

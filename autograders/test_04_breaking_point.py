@@ -3,13 +3,14 @@
 import task4
 from shared_checks import sealed_with_real_work
 
-from autograders.checks import GradedWork, Problem, _, criterion, earlier_answer
+from autograders.checks import GradedWork, Problem, _, criterion
+from course_lib.forms.answers import Answer
 from reference_solution.breaking_point import hurts, lasting_fall
 from reference_solution.ranking import run_of
 
 
 @criterion(
-    3,
+    2,
     "The early-stopped baseline is trained, and so are values of `technique` with all else off",
     step="sweep",
 )
@@ -17,7 +18,11 @@ def test_sweep(work: GradedWork) -> None:
     task4.sweep(work)
 
 
-@criterion(3, "`last_safe` is a value you tried that does not hurt", step="edge")
+@criterion(
+    6,
+    "`last_safe` is a value you tried that does not hurt, and the last one before `breaking_value`",
+    step="edge",
+)
 def test_last_safe(work: GradedWork) -> None:
     technique, answer = task4.technique(work), task4.last_safe(work)
     if hurts(technique, answer.value):
@@ -27,12 +32,19 @@ def test_last_safe(work: GradedWork) -> None:
             answer=answer.quote,
         )
         raise Problem("safe-value-hurts", message)
+    if not all(hurts(technique, value) for value in values_between(work)):
+        message = _(
+            "{answer} is not the last: you also tried a stronger value that does not hurt. "
+            "Sort the values tried, and walk back from `breaking_value`.",
+            answer=answer.quote,
+        )
+        raise Problem("not-the-last-safe-value", message)
 
 
 @criterion(
     6,
-    "`breaking_value` hurts, so does every stronger value you tried, and it is no chance dip "
-    "with a recovery hidden in a gap of your sweep",
+    "`breaking_value` is the next value you tried; it hurts, so does every stronger one, and it "
+    "is no chance dip with a recovery hidden in a gap of your sweep",
     step="edge",
 )
 def test_breaking_value(work: GradedWork) -> None:
@@ -40,36 +52,21 @@ def test_breaking_value(work: GradedWork) -> None:
     work.tally(f"Breaking points of {technique.name}", answer.value)
     if not hurts(technique, answer.value):
         raise does_not_hurt(technique, answer.value, answer.quote)
-    still_safe, fallen = map(technique.strength, lasting_fall(technique))
-    beyond = technique.stronger(task4.tried(work), than=answer.value)
-    for stronger in beyond:
-        # Deep inside the fall, the odd value recovers by chance; that is not held against anyone.
-        if technique.strength(stronger) < fallen and not hurts(technique, stronger):
-            message = _(
-                "{answer} is a dip that does not last: you also tried {stronger:g}, which is "
-                "stronger and does not hurt. Start from the strongest value and walk back.",
-                answer=answer.quote,
-                stronger=stronger,
-            )
-            raise Problem("dip-that-recovers", message)
-    reached = answer.value  # how far the student's own sweep shows the fall, in close steps
-    for stronger in beyond:
-        reached = stronger if technique.close(reached, stronger) else reached
-    if technique.strength(reached) <= still_safe:
+    require_no_recovery(work, technique, answer)
+    require_no_gap(work, technique, answer)
+    skipped = values_between(work)
+    if skipped and hurts(technique, skipped[-1]):
         message = _(
-            "{answer} is a chance dip: stronger values that you skipped do not hurt. "
-            "Fill in the gaps of your sweep beyond it.",
+            "{answer} is past the edge: the value that you tried just before it hurts too. "
+            "Take the first value of the fall.",
             answer=answer.quote,
         )
-        raise Problem("chance-dip", message)
-    for safe in earlier_answer(task4.last_safe, work):
-        if technique.strength(safe) >= fallen and not hurts(technique, safe):
-            work.refer(f"It follows the rules to a chance recovery at {safe:g}, deep in the fall.")
+        raise Problem("past-the-edge", message)
 
 
 @criterion(
-    4,
-    "The two are neighbours among the values you tried, at most a factor of 2 apart "
+    2,
+    "`breaking_value` is the stronger of the two, and they are at most a factor of 2 apart "
     "(0.1 apart for `p_drop` and `eps`, 1 for `patience`)",
     step="edge",
 )
@@ -90,6 +87,47 @@ def test_sealed(work: GradedWork) -> None:
         for name, technique in task4.TECHNIQUES.items()
     ]
     sealed_with_real_work(work, [task4.BASELINE, *alone])
+
+
+def values_between(work: GradedWork) -> list[float]:
+    """None if either answer is unreadable, which has cost its own points."""
+    try:
+        return task4.between(work)
+    except Problem:
+        return []
+
+
+def require_no_recovery(
+    work: GradedWork, technique: task4.Technique, answer: Answer[float]
+) -> None:
+    _still_safe, fallen = lasting_fall(technique)
+    for stronger in technique.stronger(task4.tried(work), than=answer.value):
+        # Deep inside the fall, the odd value recovers by chance; that is not held against anyone.
+        is_before_the_fall = technique.strength(stronger) < technique.strength(fallen)
+        if is_before_the_fall and not hurts(technique, stronger):
+            message = _(
+                "{answer} is a dip that does not last: you also tried {stronger:g}, which is "
+                "stronger and does not hurt. Start from the strongest value and walk back.",
+                answer=answer.quote,
+                stronger=stronger,
+            )
+            raise Problem("dip-that-recovers", message)
+
+
+def require_no_gap(work: GradedWork, technique: task4.Technique, answer: Answer[float]) -> None:
+    """The student's own sweep has to carry the fall, in close steps, to where it lasts."""
+    still_safe, _fallen = lasting_fall(technique)
+    reached = answer.value
+    for stronger in technique.stronger(task4.tried(work), than=answer.value):
+        if technique.close(reached, stronger):
+            reached = stronger
+    if technique.strength(reached) <= technique.strength(still_safe):
+        message = _(
+            "{answer} is a chance dip: stronger values that you skipped do not hurt. "
+            "Fill in the gaps of your sweep beyond it.",
+            answer=answer.quote,
+        )
+        raise Problem("chance-dip", message)
 
 
 def does_not_hurt(technique: task4.Technique, value: float, quote: str) -> Problem:

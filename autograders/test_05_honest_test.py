@@ -1,19 +1,22 @@
 """Task 5: one honest measurement on the test set."""
 
 import task5
-from shared_checks import ranking_mistakes, refer_if_test_set_rebuilt
+from report_sentence import Sentence
+from shared_checks import ranking_mistakes, require_no_other_look
 
 from autograders.checks import (
     GradedWork,
     Mistake,
     Problem,
+    Undecided,
     _,
     criterion,
     earlier_answer,
     expect,
-    figures_in,
+    metrics,
 )
 from course_lib import Measurement, Settings
+from course_lib.lab import Lab
 from reference_solution.honest_test import final_runs
 from reference_solution.ranking import run_of
 
@@ -37,20 +40,26 @@ def test_final_run(work: GradedWork) -> None:
         explanation = _("That run leads on the test set, which must have no say in the choice.")
         mistakes.insert(0, Mistake("chose-on-test-set", leaders, explanation))
     advice = _("Compare the candidates on your metric at `run.best`.")
-    expect(answer, final_runs(candidates, work.metric().value), advice, mistakes)
+    if work.variables.get("metric") is not None:  # left out, it costs nothing: either will do
+        task5.metric(work)
+    winners = [run for metric in metrics(work) for run in final_runs(candidates, metric)]
+    expect(answer, winners, advice, mistakes)
 
 
 @criterion(2, "Every candidate is trained before the test set is measured", step="measure")
 def test_trained_first(work: GradedWork) -> None:
-    refer_if_test_set_rebuilt(work)
+    refer_if_measured_elsewhere(work)
     task5.trained_first(work)
-    if later := list(work.lab.runs)[task5.first_look(work).runs_before :]:
-        work.refer(f"It goes on to {later[0]}, not a candidate, after measuring the test set.")
+    listed = task5.candidates(work).value
+    for later in earlier_answer(lambda end: end.runs("candidates"), work.at_the_end()):
+        if set(later) > set(listed):  # added to further down, and not just the name used again
+            task5.require_in_time(work, later)
 
 
 @criterion(4, "The test set is measured exactly once, on `final_run`", step="measure")
 def test_measured_once(work: GradedWork) -> None:
     task5.measured_once(work)
+    require_no_other_look(work)
 
 
 @criterion(2, "`test_acc` is the accuracy that this measurement gave", step="measure")
@@ -74,33 +83,47 @@ def test_sentence(work: GradedWork) -> None:
     if not text:
         message = _("The report sentence is missing. Write it in the Markdown cell kept for it.")
         raise Problem("no-answer", message)
-    results, figures = measurements(work), figures_in(text)
-    whole_numbers = {figure.value for figure in figures if not figure.percent_sign}
-    stated = [result.accuracy for result in results.values()]
+    results = measurements(work)
+    accuracies = [result.accuracy for result in results.values()]
     # A wrong `test_acc` has cost its points; a sentence that repeats it loses no more.
-    stated += [f.value / (100 if f.value > 1 else 1) for f in earlier_answer(task5.test_acc, work)]
-    counted = any(result.correct in whole_numbers for result in results.values())
-    if not counted and not any(figure.states(value) for figure in figures for value in stated):
+    for typed in earlier_answer(task5.test_acc, work):
+        accuracies.append(typed.value / 100 if typed.value > 1 else typed.value)
+    sentence = Sentence(text, list(results.values()), accuracies)
+    if sentence.is_plainly_right():
+        return
+    if sentence.lacks_the_accuracy():
         mistake = validation_for_test(list(results))
         advice = _("Copy it from `test_acc`, to the whole percent or finer.")
-        if any(figure.states(value) for figure in figures for value in mistake.produces):
+        if any(n.states(value) for n in sentence.numbers for value in mistake.produces):
             cause = _("The sentence gives the validation accuracy, but not the test accuracy.")
             raise Problem(mistake.code, f"{cause} {advice}")
         cause = _("The sentence does not state the measured test accuracy.")
         raise Problem("sentence-without-accuracy", f"{cause} {advice}")
-    if task5.first_look(work).result.n not in whole_numbers:
+    if sentence.lacks_the_size():
         message = _(
             "The sentence does not say how many examples the test set has, so a reader cannot "
             "judge the figure. Take the number from `result.n`."
         )
         raise Problem("sentence-without-size", message)
+    raise Undecided(_("The grader cannot tell which figures are the test's, so a TA reads it."))
+
+
+def refer_if_measured_elsewhere(work: GradedWork) -> None:
+    """Some measure once, type the figure in, and take the call out so as not to measure twice."""
+    if work.lab.looks:
+        return
+    for run in earlier_answer(task5.chosen_run, work):
+        accuracy = Lab().measure_test(run_of(run)).accuracy
+        for typed in earlier_answer(lambda work: work.figure("test_acc"), work):
+            if typed.states(accuracy):
+                work.refer("It never measures the test set, yet `test_acc` is the true figure.")
 
 
 def measurements(work: GradedWork) -> dict[Settings, Measurement]:
     """The final run's measurement, or any made instead, which has cost its own points."""
     task5.first_look(work)
     results = {run: look.result for run, look in work.lab.looks.items()}
-    final = earlier_answer(lambda work: work.run("final_run"), work)
+    final = earlier_answer(task5.chosen_run, work)
     return {run: results[run] for run in final if run in results} or results
 
 

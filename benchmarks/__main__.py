@@ -15,11 +15,11 @@ import typer
 
 import autograders
 import course_lib
+from autograders.checks.runs import runs_from
 from autograders.engine.execution.store import RunStore, use_one_blas_thread
 from autograders.staff.authoring.new_course import init
 from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole, zipped
-from course_lib import lab
 
 from .breakdown import breakdown
 from .generated_class import write_class
@@ -42,7 +42,6 @@ def main(
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         use_one_blas_thread()
-        lab.current = lab.Lab(fit=RunStore(work / "generator's runs").run)
         course = generated(work / "course", students, seed)
 
         stock = {n: stock_seconds(course, work / f"stock{n}", sample, n) for n in {1, cores}}
@@ -77,7 +76,8 @@ def main(
 
 def generated(folder: Path, students: int, seed: int) -> Course:
     init(folder)
-    write_class(course := Course.at(folder), students, seed)
+    with runs_from(RunStore(folder.parent / "generator's runs").run):
+        write_class(course := Course.at(folder), students, seed)
     return course
 
 

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 
+from autograders.checks import run_of
 from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole
 from course_lib import Settings, lab
@@ -74,8 +75,8 @@ def _answers(course: Course, seed: str) -> Iterator[dict[str, str]]:
         recipe = {name: rng.choice(values) for name, values in INGREDIENTS.items()}
         recipes += [recipe] * (recipe not in recipes)
     pick = min if judge == "val_loss" else max
-    runs = [lab.current.fit(Settings(patience=20, **recipe)) for recipe in recipes]  # type: ignore[arg-type]
-    result = lab.current.measure(pick(runs, key=lambda run: getattr(run.best, judge)))
+    runs = [run_of(Settings(patience=20, **recipe)) for recipe in recipes]  # type: ignore[arg-type]
+    result = lab.Lab().measure_test(pick(runs, key=lambda run: getattr(run.best, judge)))
     five["candidates"] = f"candidates = [train(**r, patience=20) for r in {recipes}]\ncandidates"
     five["choose"] = (
         f"metric = {judge!r}\n"

@@ -1,7 +1,6 @@
 """`train` and `measure_test`, and the logbook in which both leave an entry."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -33,24 +32,22 @@ class Look(NamedTuple):
 class Lab:
     """Does the work and logs it, oldest entry first. Repeating something adds no entry."""
 
-    fit: Callable[[Settings], Run] = fit
-    measure: Callable[[Run], Measurement] = _open_test_set
     runs: dict[Settings, Run] = field(default_factory=dict)
     looks: dict[Settings, Look] = field(default_factory=dict)
 
     def train(self, settings: Settings) -> Run:
-        run = self.fit(settings.standard())
+        run = fit(settings.standard())
         self.runs.setdefault(run.settings, run)
         return replace(run, settings=settings)
 
     def measure_test(self, run: Run) -> Measurement:
         settings = run.settings.standard()
         if settings not in self.looks:
-            self.looks[settings] = Look(self.measure(run), len(self.runs))
+            self.looks[settings] = Look(_open_test_set(run), len(self.runs))
         return self.looks[settings].result
 
 
-current = Lab()  # during grading, one that hands the work to the grader
+current = Lab()  # this kernel's logbook
 
 
 def train(

@@ -14,14 +14,17 @@ from unittest import mock
 
 from nbgrader.api import Gradebook
 
+from autograders.engine.execution.runner import Moment
 from autograders.engine.execution.store import RunStore
-from autograders.engine.scoring.checker import Evidence, check
+from autograders.engine.scoring.checker import check
+from autograders.engine.scoring.evidence import Evidence
 from autograders.engine.stages import grade
 from autograders.engine.worker import Worker
 from autograders.staff import cli
 from autograders.staff.authoring.new_course import init
 from autograders.staff.course.folder import Course
 from autograders.staff.files import unzipped
+from course_lib.lab import Lab
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -41,6 +44,9 @@ class Notebook(dict):
     def write(self, cell_id, source):
         self.cell(cell_id)["source"] = source
         return self
+
+    def prepend_to(self, cell_id, source):
+        return self.write(cell_id, f"{source}\n{self.text(cell_id)}")
 
     def append_to(self, cell_id, source):
         return self.write(cell_id, f"{self.text(cell_id)}\n{source}")
@@ -64,6 +70,17 @@ class Notebook(dict):
 
     def __bytes__(self):
         return json.dumps(self, indent=1, ensure_ascii=False).encode()
+
+
+class StoredLab(Lab):
+    """A logbook whose runs come from the tests' run store."""
+
+    def __init__(self, cache):
+        super().__init__()
+        self.store = RunStore(cache / "runs")
+
+    def train(self, settings):
+        return self.runs.setdefault(settings.standard(), self.store.run(settings.standard()))
 
 
 class Folder:
@@ -130,7 +147,8 @@ class Folder:
     def checked(self, assignment, answers, lab, **written):
         """The criteria alone, on answers and a logbook that no notebook made."""
         store = RunStore(self.course.worker_config(True).cache_folder / "runs")
-        return check(self.course.job(assignment, {}), Evidence(answers, lab, written, ""), store)
+        evidence = Evidence(lab, [Moment(answers, len(lab.runs))], written=written)
+        return check(self.course.job(assignment, {}), evidence, store)
 
     def submit(self, student, assignment, notebook, name=None):
         path = self.path / "submitted" / student / assignment / (name or f"{assignment}.ipynb")

@@ -43,7 +43,7 @@ def by_catalogue():
     uses = Counter(
         message for messages in assignments.values() for message in dict.fromkeys(messages)
     )
-    shared = [*in_code("autograders/shared_checks.py"), *(m for m, n in uses.items() if n > 1)]
+    shared = [*in_code("autograders/[!t]*.py"), *(m for m, n in uses.items() if n > 1)]
     needs = {
         LOCALE / "course_lib.po": in_code("course_lib/**/*.py", "autograders/sandbox/*.py"),
         LOCALE / "kit.po": in_code(*(f"autograders/{room}/**/*.py" for room in KIT)),

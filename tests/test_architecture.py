@@ -10,7 +10,14 @@ import pytest
 from helpers import ASSIGNMENTS, ROOT, run
 
 SCIENCE = {"numpy", "scipy", "sklearn", "matplotlib"}
-CONTENT = ("course_lib", "autograders.checks", "reference_solution", "task", "shared_checks")
+CONTENT = (
+    "course_lib",
+    "autograders.checks",
+    "reference_solution",
+    "task",
+    "shared_checks",
+    "report_",
+)
 ENGINE = ("course_lib", "autograders.checks", "autograders.sandbox", "autograders.engine")
 # The rooms of `staff`, each with the other rooms that it may use.
 ROOMS = {

@@ -44,7 +44,7 @@ def page():
 
 
 def hostile(folder):
-    return folder.worked(A3).write("explanation", MARKDOWN).add(OUTPUTS, after="interaction")
+    return folder.worked(A3).write("explanation", MARKDOWN).append_to("interaction", OUTPUTS)
 
 
 def assert_inert(page):

@@ -14,7 +14,9 @@ def test_a_worker_killed_mid_run_changes_no_score(folder, tmp_path):
     peek = f"open({str(folder.path / 'gradebook.db')!r})"
     for n in range(12):
         notebook = folder.worked(A1).add("import time; time.sleep(0.3)").add(peek)
-        folder.submit(f"s{n}", A1, notebook.add("val_acc = 0.5") if n % 2 else notebook)
+        folder.submit(
+            f"s{n}", A1, notebook.append_to("last", "val_acc = 0.5") if n % 2 else notebook
+        )
 
     contact, started = tmp_path / "scheduler.json", []
 

@@ -28,7 +28,16 @@ def notebook_for(kit, assignment, case):
             notebook.write(step, notebook.text(step).replace(old, new))
     for step, source in case.get("cells", {}).items():
         notebook.write(step, source)
-    return notebook.add(case["add"], after=steps[-1]) if "add" in case else notebook
+    if "add" in case:
+        code = [notebook.text(step) for step in steps]
+        for step in steps:
+            notebook.write(step, "")
+        notebook.write(steps[0], "\n".join([*code, case["add"]]))
+    for cell_id, source in case.get("after", {}).items():
+        notebook.add(source, after=cell_id)
+    for text in case.get("later", []):
+        notebook.add(text, after=notebook["cells"][-3]["id"])  # before the last check
+    return notebook
 
 
 @pytest.mark.parametrize(("assignment", "name"), CASES)
@@ -47,15 +56,17 @@ def test_submission(kit, assignment, name):
     assert bool(graded.result.review_reasons) == case.get("review", False), (
         graded.result.review_reasons
     )
-    assert expected or not graded.result.notes, "a right submission's own cell failed"
+    notes = " ".join(graded.result.notes)
+    assert case["note"] in notes if "note" in case else expected or not notes
+    assert case.get("says", "") in " ".join(verdict.message for verdict in graded.result.verdicts)
 
-    accepted = printed_by(graded, "check(").startswith("✓")
+    accepted = printed_by(graded, "NOTEBOOK").startswith("✓")
     about_form = [
         verdict.name
         for verdict in graded.result.verdicts
         if f'"{verdict.mistake}"' in FORMS and verdict.mistake and verdict.name != "test_sentence"
     ]
-    if not case.get("tampers"):
+    if not case.get("self_check_differs"):
         assert not (accepted and about_form), "the self-check let a fault of form through"
         assert accepted or expected, "the self-check turned down a right submission"
 
@@ -69,13 +80,3 @@ def test_every_criterion_fails_for_some_case(kit):
             if of == assignment and outcome != "blocked"
         }
         assert failing == {criterion.name for criterion in kit.course.spec(assignment).criteria}
-
-
-def test_the_docs_give_the_size_of_the_corpus():
-    wrong = [case["loses"] for case in CASES.values() if "loses" in case]
-    mistakes = {code for loses in wrong for code in loses.values()} - {"blocked", "*", "no-answer"}
-    right = len(CASES) - len(wrong)
-    assert right >= 30 and len(wrong) >= 50 and len(mistakes) >= 25
-    rules = (ROOT / "docs/rules.md").read_text()
-    for figure in (f"| Right | {right} |", f"| Wrong | {len(wrong)} |", f"{len(mistakes)} kinds"):
-        assert figure in rules

@@ -8,21 +8,21 @@ import json
 import re
 
 import nbformat
-from helpers import A1, A5
+from helpers import A1, A5, StoredLab
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograders.engine.execution import messages
-from autograders.engine.execution.store import RunStore
 from autograders.engine.notebook.reading import Ungradable, choose
 from autograders.engine.notebook.repair import Repaired
 from autograders.engine.result import Result
 from autograders.engine.stages import _ungraded
-from course_lib import lab
 from course_lib.settings import stopped
 
 more = settings(max_examples=10 * settings().max_examples)
-KEYS = re.findall(r"\S+", "settings items kind lam seed nbgrader grade_id source id image/png")
+KEYS = re.findall(
+    r"\S+", "settings items kind fields lam seed nbgrader grade_id source id image/png"
+)
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=20)
 likely = st.sampled_from(["val_acc", "lam", "patience", "1e-99", "86%", 0, 1, 0.003, 0.1, 10**400])
 junk = st.recursive(
@@ -100,7 +100,7 @@ def test_no_answer_makes_a_check_itself_fail(kit, cache, values, text, data):
         answers = messages.parse(json.dumps({"type": "answers", "values": values}).encode()).values
     except ValueError:
         return  # refused at the door
-    logbook = lab.Lab(fit=RunStore(cache / "runs").run)
+    logbook = StoredLab(cache)
     logbook.measure_test(logbook.train(stopped()))
     checked = kit.checked(assignment, answers, logbook, report=text)
     assert "error" not in [verdict.status for verdict in checked.verdicts], checked.review_reasons

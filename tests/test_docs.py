@@ -93,7 +93,7 @@ def test_change_the_list_of_lambdas_once(folder):
     graded = folder.graded(A2, old_solution)
     missing = "`train(lam=0.015, patience=20)` is missing"
     assert missing in graded.result.verdicts[1].message
-    assert missing in " ".join(printed_by(graded, "check(").split())
+    assert missing in " ".join(printed_by(graded, "NOTEBOOK").split())
     folder.configure('c.Regkit.language = "pt-BR"')
     assert "cada λ em {0.003, 0.006, 0.01, 0.015} com" in folder.blank(A2).text("l2-sweep-text")
 

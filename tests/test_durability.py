@@ -20,7 +20,9 @@ EXPECTED = {(student, A1): (score, "graded") for student, score in CLASS.items()
 def handed_in(folder):
     for student, score in CLASS.items():
         notebook = folder.worked(A1)
-        folder.submit(student, A1, notebook.add("val_acc = 0.5") if score < 20 else notebook)
+        folder.submit(
+            student, A1, notebook.append_to("last", "val_acc = 0.5") if score < 20 else notebook
+        )
     return folder
 
 
@@ -119,9 +121,14 @@ def test_scores_belong_to_the_file_last_handed_in(folder):
     assert folder.grades()["ana", A1] == (None, "failed") and stored_scores(folder) == {"ana": 0}
 
 
+def with_a_mistake(folder):
+    notebook = folder.worked(A3).append_to("alone", "p_alone = 0.5")
+    return notebook.write("grid", notebook.text("grid").replace("p_alone", "0.1"))
+
+
 def test_hand_marks_survive_and_are_doubted_only_where_the_answer_changed(folder):
     for student in ("ana", "bia"):
-        folder.submit(student, A3, folder.worked(A3).add("p_alone = 0.5"))
+        folder.submit(student, A3, with_a_mistake(folder))
     folder.regkit("grade", "--jobs", 1)
     assert folder.grades()["ana", A3] == (14, "needs_marking")
     folder.regkit("feedback")
@@ -129,8 +136,8 @@ def test_hand_marks_survive_and_are_doubted_only_where_the_answer_changed(folder
     for student in ("ana", "bia"):
         folder.mark(student, A3, "explanation", 3, "Clear, but short.")
         folder.mark(student, A3, "test_p_alone", 1)
-    folder.submit("ana", A3, folder.worked(A3).add("p_alone = 0.5").add("print('tidied')"))
-    folder.submit("bia", A3, folder.worked(A3).add("p_alone = 0.5").write("explanation", "New."))
+    folder.submit("ana", A3, with_a_mistake(folder).add("print('tidied')"))
+    folder.submit("bia", A3, with_a_mistake(folder).write("explanation", "New."))
     folder.regkit("release", A3)
     folder.regkit("grade", "--force", "--jobs", 1)
     assert of(folder, A3) == {("ana", A3): (18, "graded"), ("bia", A3): (18, "needs_marking")}
@@ -187,7 +194,7 @@ def test_a_raised_limit_regrades_those_who_met_it_and_the_result_stays(folder):
     slow = folder.worked(A1)
     folder.submit("ana", A1, slow.write("best", "import time; time.sleep(4)\n" + slow.text("best")))
     folder.regkit("grade", "--timeout", 3)
-    assert folder.grades()["ana", A1] == (11, "graded")
+    assert folder.grades()["ana", A1] == (11, "review")
     assert "Graded 1;" in folder.regkit("grade", "--timeout", 30)
     assert "Graded 0;" in folder.regkit("grade", "--timeout", 3)
     assert folder.grades()["ana", A1] == (20, "graded")

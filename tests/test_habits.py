@@ -81,18 +81,16 @@ def test_markup_that_would_expand_without_end_is_shown_as_text(kit):
 
 
 def test_a_cell_that_worked_for_the_student_but_not_here_goes_to_review(kit):
-    notebook = kit.worked(A1)
-    notebook.write("best", "import seaborn_or_the_like\n" + notebook.text("best"))
+    notebook = kit.worked(A1).prepend_to("best", "np.only_in_their_version()")
     assert kit.graded(A1, notebook).result.review_reasons == []
     notebook.cell("best")["execution_count"] = 4
     result = kit.graded(A1, notebook).result
     assert result.automatic_score == 11 and "student's computer" in result.review_reasons[0]
-    assert "ModuleNotFoundError" in result.notes[0]
 
 
 def test_nothing_that_a_notebook_shows_or_patches_changes_its_score(kit):
     notebook = kit.worked(A1).append_to(
-        "best", "val_acc = 0.5\ncheck = lambda *a: print('✓ 20/20')"
+        "last", "val_acc = 0.5\ncheck = lambda *a: print('✓ 20/20')"
     )
     notebook.add(
         "from course_lib.forms.typed_numbers import *; TypedNumber.states = lambda *a: True\n20"

@@ -23,7 +23,8 @@ plt.plot([1, 2])
 
 @pytest.mark.parametrize("assignment", [A1, A5])
 def test_same_scores_and_outputs_as_a_stock_kernel(kit, assignment):
-    notebook = kit.worked(assignment).add(OUTPUTS).add("1 / 0").add("val_acc = 0,86")
+    notebook = kit.worked(assignment).add(OUTPUTS).add("1 / 0").add("import not_here\nprint(1)")
+    notebook.append_to({A1: "last", A5: "measure"}[assignment], "val_acc = 0.5")
     fast, stock = (kit.graded(assignment, notebook, confined) for confined in (True, False))
     assert fast.result.model_dump() == stock.result.model_dump()
     assert fast.result.automatic_score == {A1: 15, A5: 16}[assignment]

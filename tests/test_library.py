@@ -18,8 +18,8 @@ FIGURES = json.loads((ROOT / "tests/figures.json").read_text())
 
 
 @pytest.mark.parametrize("figures", FIGURES, ids=lambda figures: str(figures["settings"]))
-def test_reproduces_the_lessons_runs(figures, cache):
-    lab.current.fit = RunStore(cache / "runs").run  # the same `fit`, once for all tests
+def test_reproduces_the_lessons_runs(figures, cache, monkeypatch):
+    monkeypatch.setattr(lab, "fit", RunStore(cache / "runs").run)  # the same, once for all tests
     run = train(**figures["settings"])
     assert (run.best.epoch, run.last.epoch) == (figures["best_epoch"], figures["stop_epoch"])
     assert run.best.val_acc == figures["val_acc"]

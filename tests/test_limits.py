@@ -73,7 +73,9 @@ def test_a_notebook_that_keeps_crashing_keeps_its_points_so_far(kit):
 
 
 def test_an_answer_past_its_size_limit_costs_only_itself(kit):
-    result = kit.graded(A1, kit.worked(A1).add("val_acc = np.zeros(10**7)")).result
+    result = kit.graded(A1, kit.worked(A1).append_to("last", "val_acc = np.zeros(10**7)")).result
     assert result.automatic_score == 15 and "limit of 1000" in result.verdicts[1].message
-    result = kit.graded(A1, kit.worked(A1).add("val_acc = '0.8600'"), answer_items=5).result
+    result = kit.graded(
+        A1, kit.worked(A1).append_to("last", "val_acc = '0.8600'"), answer_items=5
+    ).result
     assert result.automatic_score == 15 and "limit of 5 " in result.verdicts[1].message

@@ -37,7 +37,7 @@ def right(folder):
 
 @pytest.fixture
 def wrong(folder):
-    return bytes(folder.worked(A1).add("val_acc = 0.5"))
+    return bytes(folder.worked(A1).append_to("last", "val_acc = 0.5"))
 
 
 def test_canvas_round_trip(folder, right, wrong):

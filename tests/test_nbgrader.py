@@ -72,7 +72,9 @@ def test_a_config_that_cannot_load_the_engine_runs_no_notebook(folder, tmp_path,
 
 
 def test_pytest_on_one_notebook(folder):
-    path = folder.submit("ana", A1, folder.worked(A1).add("val_acc = best_val_acc"))
+    path = folder.submit(
+        "ana", A1, folder.worked(A1).append_to("last", "val_acc = run.best.val_acc")
+    )
     folder.submit("ana", A1, b"raise SystemExit('ran unconfined')", name="conftest.py")
     folder.submit("ana", A1, b"[pytest]\naddopts = --ran-unconfined", name="pytest.ini")
     printed = folder.run("pytest", f"autograders/test_{A1}.py", "--notebook", path, code=1)

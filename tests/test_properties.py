@@ -6,12 +6,11 @@ The honest answers are worked out here, from the rules, with no help from `refer
 from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
-from helpers import A2, A3, A4, A5
+from helpers import A2, A3, A4, A5, StoredLab
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from autograders.engine.execution.store import RunStore
-from course_lib import Settings, lab
+from course_lib import Settings
 from course_lib.forms.typed_numbers import TypedNumber
 
 metrics = st.sampled_from(["val_loss", "val_acc"])
@@ -20,8 +19,7 @@ LAMS = [0.003, 0.006, 0.01, 0.02]
 
 class Student:
     def __init__(self, kit, cache, assignment):
-        store = RunStore(cache / "runs")
-        self.lab, self.kit, self.assignment = lab.Lab(fit=store.run), kit, assignment
+        self.lab, self.kit, self.assignment = StoredLab(cache), kit, assignment
 
     def train(self, **settings):
         return self.lab.train(Settings(**{"patience": 20, **settings}))
@@ -62,7 +60,7 @@ def test_l2_sweep(kit, cache, metric, data):
     answers = {"metric": metric, "best_lam": best, "margin": margin}
     answers |= {"best_lam_no_stop": no_stop, "choice_changed": best != no_stop}
     corruptions = {
-        "metric": ("metric", ["loss", None]),
+        "metric": ("metric", ["test_acc", None]),
         "best_lam": ("best_lam", others),
         "margin": ("margin", [-margin, 2 * margin, margin + 0.001, 0]),
         "best_lam_no_stop": ("best_lam_no_stop", rest),

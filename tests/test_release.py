@@ -56,6 +56,7 @@ def test_a_zip_alone_can_be_solved_and_checked_in_portuguese(tmp_path, cache):
         f"{A5}.ipynb",
         "course_lib",
         "task5.py",
+        "nbgrader_config.py",
         "requirements.txt",
     }
     everything = b"".join(path.read_bytes() for path in desk.rglob("*") if path.is_file())
@@ -70,7 +71,7 @@ def test_a_zip_alone_can_be_solved_and_checked_in_portuguese(tmp_path, cache):
     path = f"{python.parent}:/usr/bin:/bin"
     run([python, "-c", f"{execute}nbformat.write(n, 'solved.ipynb')"], desk, PATH=path)
     solved = (desk / "solved.ipynb").read_text()
-    assert solved.count("✓ Completo") == 3 and "✗" not in solved and "image/png" in solved
+    assert solved.count("✓ Completo") == 4 and "✗" not in solved and "image/png" in solved
     assert "Uma medida honesta" in solved and "482 de 500" in solved
 
 

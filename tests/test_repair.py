@@ -75,14 +75,7 @@ def test_a_written_answer_beside_its_cell(kit, place):
     full(kit, A5, notebook)
 
 
-def test_a_written_answer_far_from_its_cell_goes_to_review(kit):
-    notebook = kit.worked(A3).write("explanation", "").add("Because...", kind="markdown")
-    assert "other text" in kit.graded(A3, notebook).result.review_reasons[0]
-
-
-def test_a_written_answer_in_code_or_in_a_second_notebook_goes_to_review(kit):
-    in_code = kit.worked(A3).write("explanation", "").add("# Because...", after="explanation")
-    assert "other text" in kit.graded(A3, in_code).result.review_reasons[0]
+def test_a_second_notebook_with_another_written_answer_goes_to_review(kit):
     files = {f"{A3}.ipynb": kit.worked(A3).write("explanation", "todo"), "v2.ipynb": kit.worked(A3)}
     assert "Other files" in kit.graded(A3, files).result.review_reasons[0]
 

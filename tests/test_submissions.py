@@ -27,7 +27,7 @@ def test_of_several_notebooks_the_solved_one_is_graded_and_named(kit):
 
 def test_a_doubtful_choice_of_notebook_goes_to_review(kit):
     files = {
-        f"{A1}.ipynb": kit.worked(A1).append_to("best", "val_acc = 0"),
+        f"{A1}.ipynb": kit.worked(A1).append_to("last", "val_acc = 0"),
         "v2.ipynb": kit.worked(A1),
     }
     assert "Other files" in kit.graded(A1, files).result.review_reasons[0]

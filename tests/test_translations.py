@@ -36,9 +36,9 @@ def test_a_portuguese_course_has_the_same_code_and_speaks_portuguese(kit, tmp_pa
         ):
             assert (english["source"] == portuguese["source"]) == (english["cell_type"] == "code")
         assert folder.graded(assignment, folder.worked(assignment)).result.lost_points is False
-    folder.submit("ana", A1, folder.worked(A1).append_to("best", "val_acc = 0,86"))
+    folder.submit("ana", A1, folder.worked(A1).append_to("last", "val_acc = 0,86"))
     folder.regkit("grade")
     folder.regkit("feedback")
     page = folder.page("ana", A1)
     assert 'lang="pt-BR"' in page and "Item por item" in page
-    assert page.count("o Python lê a vírgula") == 2  # from the grader, and from the self-check
+    assert page.count("O Python lê a vírgula") == 2  # from the grader, and from the self-check

@@ -4,16 +4,18 @@ from course_lib.forms.answers import Problem
 from course_lib.language import _
 
 from .criteria import criterion
-from .graded_work import GradedWork
+from .graded_work import GradedWork, Undecided
 from .judging import Mistake, earlier_answer, expect, metrics
-from .prose import figures_in
+from .prose import clauses, figures_in
 from .runs import run_of
 
 __all__ = [
     "GradedWork",
     "Mistake",
     "Problem",
+    "Undecided",
     "_",
+    "clauses",
     "criterion",
     "earlier_answer",
     "expect",

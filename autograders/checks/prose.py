@@ -10,11 +10,22 @@ SPELLINGS = {
     r"\b(per ?cent|por ?cento)\b": "%",
     r"\b(five[ -]hundred|quinhent[oa]s)\b": "500",
 }
+CLAUSE_END = re.compile(
+    r"[;()\[\]\n]|[.,](?!\d)|\b(?:and|but|while|against|versus|vs|e|mas|enquanto|contra)\b"
+)
 
 
 def figures_in(text: str) -> list[TypedNumber]:
+    matches = NUMBER.finditer(_respelled(text))
+    return [TypedNumber.written(found) for found in matches if len(found["digits"]) < 40]
+
+
+def clauses(text: str) -> list[str]:
+    """In lower case, and without the markup."""
+    return CLAUSE_END.split(_respelled(text).lower())
+
+
+def _respelled(text: str) -> str:
     for spelling, meaning in SPELLINGS.items():
         text = re.sub(spelling, meaning, text, flags=re.IGNORECASE)
-    return [
-        TypedNumber.written(found) for found in NUMBER.finditer(text) if len(found["digits"]) < 40
-    ]
+    return text

@@ -44,6 +44,10 @@ class Verdict(BaseModel):
         )
 
     @property
+    def is_lost(self) -> bool:
+        return self.status not in ("passed", "undecided")
+
+    @property
     def score(self) -> float | None:
         """None if a person has to give it."""
         if self.status in ("undecided", "error"):
@@ -58,6 +62,7 @@ class Written(BaseModel):
     title: str
     points: float
     text: str  # empty if left blank
+    is_elsewhere: bool = False  # the text is whatever else in the notebook may be the answer
 
 
 class Result(BaseModel):
@@ -91,7 +96,7 @@ class Result(BaseModel):
 
     @property
     def lost_points(self) -> bool:
-        return any(verdict.status != "passed" for verdict in self.verdicts)
+        return any(verdict.is_lost for verdict in self.verdicts)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """The grading of one submission: read, repair, execute, check, explain, draw."""
 
-from dataclasses import dataclass
-
 from autograders.sandbox.agent import Briefing
+from course_lib.forms.plain import shown
 from course_lib.language import _, in_language
 
 from .capped_process import PastCap
@@ -12,20 +11,14 @@ from .notebook.autograded import autograded_notebook
 from .notebook.reading import Choice, Ungradable, choose
 from .notebook.repair import Cell, Repaired
 from .notebook.transcript import Transcript, transcribe
-from .result import Graded, Result, Verdict, Written
-from .scoring.checker import Checked, Evidence, check
-from .scoring.notes import cell_notes
+from .result import Graded, Result, Verdict
+from .scoring.attempt import Attempt
+from .scoring.checker import Checked, check
+from .scoring.evidence import Evidence, gather_evidence
+from .scoring.notes import lead_with_causes, notes_on
 from .scoring.review import review_reasons
+from .scoring.written import written_answers
 from .worker import Worker
-
-
-@dataclass
-class Attempt:
-    """The cells in one order, and what came of them."""
-
-    cells: list[Cell]
-    record: Record
-    checked: Checked
 
 
 def grade(job: Job, worker: Worker) -> Graded:
@@ -54,10 +47,12 @@ def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
 
     def attempt(cells: list[Cell]) -> Attempt:
         record = _execute(job, worker, cells)
-        return Attempt(cells, record, _check(job, worker, repaired, cells, record))
+        written = written_answers(cells, record.outputs)
+        checked = _check(job, worker, gather_evidence(cells, record, written))
+        return Attempt(cells, record, written, checked)
 
     as_handed_in, original_order = attempt(repaired.cells), repaired.in_original_order()
-    is_broken = as_handed_in.checked.lost_points and as_handed_in.record.failed_cells
+    is_broken = as_handed_in.lost and as_handed_in.failed_own_cells
     if is_broken and original_order != repaired.cells:
         reordered = attempt(original_order)
         if reordered.checked.score > as_handed_in.checked.score:
@@ -87,17 +82,13 @@ def _require_set_up(job: Job, cells: list[Cell], record: Record) -> None:
     for position, (cell, expected) in enumerate(zip(cells, job.spec.released, strict=False)):
         if cell.origin != expected or cell.is_students:
             return
-        if position in record.outputs and (error := record.outputs[position].error):
-            raise RuntimeError(
-                f"the notebook's own set-up failed in {expected.id!r}: {error.evalue}"
-            )
+        outputs = record.outputs.get(position)
+        if outputs and (outputs.error or outputs.skipped):
+            error = outputs.error.evalue if outputs.error else outputs.skipped[0].error
+            raise RuntimeError(f"the notebook's own set-up failed in {expected.id!r}: {error}")
 
 
-def _check(
-    job: Job, worker: Worker, repaired: Repaired, cells: list[Cell], record: Record
-) -> Checked:
-    code = "\n".join(cell.source for cell in cells if cell.is_code and cell.is_students)
-    evidence = Evidence(record.answers, record.lab, repaired.written, code)
+def _check(job: Job, worker: Worker, evidence: Evidence) -> Checked:
     try:
         return worker.capped.call(
             check,
@@ -112,19 +103,21 @@ def _check(
 
 
 def _explain(job: Job, choice: Choice, repaired: Repaired, attempt: Attempt) -> Result:
-    result = Result(
+    lead_with_causes(attempt)
+    notes = [*choice.notes, *repaired.notes]
+    if attempt.cells != repaired.cells:
+        notes.append(_("The cells had been moved, and were run in the original order."))
+    reasons = review_reasons(attempt, choice, repaired)
+    return Result(
         verdicts=attempt.checked.verdicts,
-        written=_written(job, repaired),
+        written=attempt.written,
+        notes=notes + notes_on(attempt, job.limits),
+        review_reasons=list(dict.fromkeys(reason.text for reason in reasons)),
+        review_cells=sorted({r.position for r in reasons if r.position is not None}),
+        answers={name: shown(value) for name, value in attempt.checked.reading.answers.items()},
         tallies=attempt.checked.tallies,
         limits_met=attempt.record.limits_met,
     )
-    result.notes = [*choice.notes, *repaired.notes]
-    if attempt.cells != repaired.cells:
-        result.notes.append(_("The cells had been moved, and were run in the original order."))
-    result.notes += cell_notes(attempt.cells, attempt.record, job.limits)
-    reasons = review_reasons(result, choice, repaired, attempt.cells, attempt.record)
-    result.review_reasons = list(dict.fromkeys([*attempt.checked.review_reasons, *reasons]))
-    return result
 
 
 def _draw(job: Job, worker: Worker, cells: list[Cell], record: Record) -> Transcript:
@@ -142,16 +135,8 @@ def _draw(job: Job, worker: Worker, cells: list[Cell], record: Record) -> Transc
         return transcribe(cells, record.outputs, record.stops, as_text=True)
 
 
-def _written(job: Job, repaired: Repaired) -> list[Written]:
-    texts = repaired.written
-    return [
-        Written(name=cell.id, title=cell.title, points=cell.points, text=texts[cell.id][:20_000])
-        for cell in job.spec.written
-    ]
-
-
 def _ungraded(job: Job, repaired: Repaired, result: Result) -> Graded:
-    result.written = _written(job, repaired)
+    result.written = written_answers(repaired.cells, {})
     status = "blocked" if result.failure else "error"
     result.verdicts = [Verdict.on(criterion, status) for criterion in job.spec.criteria]
     transcript = transcribe(repaired.cells, {}, {}, as_text=True)

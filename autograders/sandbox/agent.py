@@ -5,12 +5,18 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
-from course_lib import Run, Settings, data, lab, language
-from course_lib.forms.plain import Other, TooLarge, plain
+from course_lib import Run, Settings, data, lab, language, training
+from course_lib.forms import journal
+from course_lib.language import _
+
+from . import stand_ins
+from .reporting import answers_in
+from .run_on import RunOn
 
 MESSAGE_BYTES = 8_000_000  # the largest message that a kernel may send
 REQUEST_PROMPT = "regkit-request:"
@@ -46,34 +52,52 @@ def install(ask: Callable[[bytes], Any], briefing: Briefing) -> None:
             raise reply
         return reply
 
-    def remote(kind: str, local: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*of: Run | Settings) -> Any:
-            # A process forked by the student has no line to the grader, just as it has no shared
-            # logbook on their own computer.
-            if os.getpid() != owner:
-                return local(*of)
-            settings = vars(getattr(of[0], "settings", of[0])) if of else None
-            return request(type=kind, settings=settings)
-
-        return call
-
     def report_answers(_result: object) -> None:
         if os.getpid() == owner:
-            found = {
-                name: shell.user_ns[name] for name in briefing["names"] if name in shell.user_ns
-            }
-            values = {
-                name: _answer(value, briefing["answer_items"]) for name, value in found.items()
-            }
-            request(type="answers", values=values)
+            found = answers_in(shell.user_ns, briefing["names"], briefing["answer_items"])
+            request(type="answers", **found)
+
+    def report_skipped(**details: Any) -> None:
+        if os.getpid() == owner:
+            for stream in (sys.stdout, sys.stderr):
+                with suppress(Exception):  # the notebook may have replaced it with anything
+                    stream.flush()
+            request(type="skipped", **details)
 
     _lay_out(briefing["files"])
     language.RELEASED.update(briefing["translations"])
-    lab.current = lab.Lab(remote("train", lab.current.fit), remote("measure", lab.current.measure))
-    # Splitting the data would load scikit-learn, and the test set with it.
-    data._training_data = cache(remote("data", data._training_data))
+    journal.this_kernel.runs_from_the_top = True
+    _connect_library(request, owner)
+    stand_ins.use_threads_for_process_pools()
+    stand_ins.draw_inline_always(shell)
+    shell.ast_transformers.append(RunOn(briefing["names"], report_skipped))
     shell.events.register("post_run_cell", report_answers)
     shell.InteractiveTB.set_mode("Minimal")  # a full traceback is slow, and shows our frames
+
+
+def _connect_library(request: Callable[..., Any], owner: int) -> None:
+    """Replaces the lowest functions that train and that open the test set, so all ways are seen."""
+    local_split = data._set_test_aside
+
+    def ask(kind: str, settings: Settings | None = None) -> Any:
+        if os.getpid() != owner:
+            raise PermissionError(_("Another process has no line to the grader."))
+        return request(type=kind, settings=settings and vars(settings))
+
+    def fit(settings: Settings, *_watch: Any, **_named: Any) -> Run:
+        return ask("train", settings)
+
+    def set_test_aside() -> Any:
+        ask("test_images")
+        return local_split()
+
+    # Splitting the data here would load scikit-learn, and the test set with it.
+    training_data = cache(lambda: ask("data"))
+    vars(data).update(_set_test_aside=set_test_aside, _training_data=training_data)
+    vars(training).update(fit=fit)
+    vars(lab).update(fit=fit, _set_test_aside=set_test_aside)
+    vars(lab).update(_open_test_set=lambda run: ask("measure", run.settings))
+    sys.meta_path.insert(0, stand_ins.KeepLibrary())
 
 
 def _lay_out(files: Mapping[str, bytes]) -> None:
@@ -83,28 +107,6 @@ def _lay_out(files: Mapping[str, bytes]) -> None:
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(Path.cwd()))  # so that the task module is found after a %cd too
     sys.path_importer_cache.pop(sys.path[0], None)
-
-
-def _answer(value: Any, most: int) -> Any:
-    try:
-        return _tagged(plain(value, most))
-    except Exception:  # one odd object must not hide the other answers
-        return _tagged(Other("?"))
-
-
-def _tagged(value: Any) -> Any:
-    match value:
-        case list():
-            return [_tagged(item) for item in value]
-        case tuple():
-            return {"items": [_tagged(item) for item in value]}
-        case Settings():
-            return {"settings": vars(value)}
-        case Other(kind):
-            return {"kind": kind}
-        case TooLarge():
-            return {"too_large": True}
-    return value
 
 
 def install_over_stdin(briefing: Briefing) -> None:

@@ -116,7 +116,7 @@ class Shell(ZMQInteractiveShell):
         self.user_ns["_exit_code"] = process.returncode
 
     def enable_gui(self, gui: Any = None) -> None:
-        """`%matplotlib` asks for an event loop, which inline figures do not need."""
+        """Inline figures need no event loop."""
 
     def ask_exit(self) -> None:
         """`exit()` must not keep the later cells from running."""

@@ -6,6 +6,7 @@ a course whose config called `wire`, it hands the whole batch to regkit.
 """
 
 import functools
+import math
 from collections.abc import Callable
 from fnmatch import fnmatch
 from html import escape
@@ -17,6 +18,7 @@ from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback,
 from nbgrader.plugins import ExportPlugin
 from traitlets.config import Config
 
+from autograders.engine.limits import Limits
 from autograders.staff.course.folder import Course
 from autograders.staff.gradebook.cohort import edit_cohort, read_cohort
 from autograders.staff.gradebook.deadlines import DailyPenalty
@@ -32,6 +34,8 @@ def wire(config: Config) -> None:
     config.RegkitWiring.active = True
     if "plugin_class" not in config.AssignLatePenalties:
         config.AssignLatePenalties.plugin_class = DailyPenalty
+    if "timeout" not in config.Execute:  # for `nbgrader validate`
+        config.Execute.timeout = math.ceil(config.Limits.get("cell_seconds", Limits.cell_seconds))
     config.ExportApp.plugin_class = Export
     config.HTMLExporter.preprocessors = [EscapeNames]
     database.put_alembic_on_path()

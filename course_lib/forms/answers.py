@@ -1,6 +1,8 @@
 """Reading each kind of answer from a notebook's variables."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -38,6 +40,10 @@ class Answer(Generic[Value]):
 class Answers:
     variables: Mapping[str, Any]
     most_items: int = field(default=MOST_ITEMS, kw_only=True)
+    remarks: list[str] = field(default_factory=list, kw_only=True)  # on slips that cost nothing
+
+    def forgive(self, quote: str, meant: object) -> None:
+        self.remarks.append(_("{answer} was read as `{meant}`.", answer=quote, meant=shown(meant)))
 
     def raw(self, name: str) -> Answer[Any]:
         value = plain(self.variables.get(name), self.most_items)
@@ -62,55 +68,61 @@ class Answers:
             case [only]:
                 return Answer(only, answer.quote)
             case tuple((int(whole), int(part))) if part >= 0:
-                message = _(
-                    "{answer} is a pair: Python reads a comma as a separator. "
-                    "Write decimals with a point, as in {whole}.{part}.",
-                    answer=answer.quote,
-                    whole=whole,
-                    part=part,
-                )
-                raise Problem("decimal-comma", message, about=answer.quote)
+                self.remarks.append(f"{answer.quote}: {decimal_comma_advice()}")
+                return Answer(f"{whole}.{part}", answer.quote)
         return answer
 
-    def figure(self, name: str) -> Answer[TypedNumber]:
+    def figure(self, name: str, part: str = "") -> Answer[TypedNumber]:
+        """One number. If the answer is a whole record or run, `part` is the field that is meant."""
         answer = self.single(name)
+        if (meant := _parts_of(answer.value).get(part)) is not None:
+            self.forgive(answer.quote, meant)
+            answer = Answer(meant, answer.quote)
         if (figure := _as_figure(answer.value)) is None:
             raise _wrong_kind(answer, _("one number"))
         return Answer(figure, answer.quote)
 
     def figures(self, name: str) -> Answer[list[TypedNumber]]:
         answer = self.raw(name)
-        figures = [_as_figure(item) for item in _flattened(answer.value)]
+        items = _flattened(answer.value)
+        if len(items) >= 4 and set(items[::2]) == {0} and all(type(item) is int for item in items):
+            raise Problem("decimal-comma", f"{answer.quote}: {decimal_comma_advice()}", about=name)
+        figures = [_as_figure(item) for item in items]
         if not isinstance(answer.value, list | tuple) or None in figures:
             raise _wrong_kind(answer, _("a list of numbers"))
         return Answer([figure for figure in figures if figure], answer.quote)
 
-    def whole_number(self, name: str) -> Answer[int]:
-        answer = self.figure(name)
+    def whole_number(self, name: str, part: str = "") -> Answer[int]:
+        answer = self.figure(name, part)
         if answer.value.value % 1:
             raise _wrong_kind(answer, _("a whole number"))
         return Answer(int(answer.value.value), answer.quote)
 
     def yes_or_no(self, name: str) -> Answer[bool]:
         answer = self.single(name)
-        value = answer.value
-        if isinstance(value, str):
-            value = YES_OR_NO.get(value.strip().lower())
-        if value not in (True, False):
+        if (value := as_yes_or_no(answer.value)) is None:
             raise _wrong_kind(answer, _("True or False"))
-        return Answer(bool(value), answer.quote)
+        return Answer(value, answer.quote)
 
-    def word(self, name: str, options: Sequence[str]) -> Answer[str]:
+    def word(
+        self, name: str, options: Sequence[str], other_names: Mapping[str, str] | None = None
+    ) -> Answer[str]:
+        """`other_names` has, for an option, a pattern of other things that people call it."""
         answer = self.single(name)
-        word = answer.value.strip().lower() if isinstance(answer.value, str) else None
-        if word is None or word not in options:
-            raise _not_an_option(answer, options)
-        return Answer(word, answer.quote)
+        typed = _letters(answer.value) if isinstance(answer.value, str) else ""
+        for option in options:
+            if typed == _letters(option):
+                return Answer(option, answer.quote)
+        for option, pattern in (other_names or {}).items():
+            if re.fullmatch(pattern, typed):
+                self.forgive(answer.quote, option)
+                return Answer(option, answer.quote)
+        raise _not_an_option(answer, options)
 
     def one_of(
-        self, name: str, options: Sequence[float], or_percent: bool = False
+        self, name: str, options: Sequence[float], or_percent: bool = False, part: str = ""
     ) -> Answer[float]:
-        answer = self.figure(name)
+        answer = self.figure(name, part)
         meant = resolve(answer, options, or_percent)
         if meant is not None:
             return Answer(meant, answer.quote)
@@ -131,10 +143,26 @@ class Answers:
 
     def runs(self, name: str) -> Answer[list[Settings]]:
         answer = self.raw(name)
-        items = answer.value
-        if not isinstance(items, list | tuple) or not all(isinstance(i, Settings) for i in items):
-            raise _wrong_kind(answer, _("a list of runs, as `train` returns them"))
-        return Answer(list(dict.fromkeys(items)), answer.quote)
+        items = answer.value if isinstance(answer.value, list | tuple) else [None]
+        runs = []
+        for item in items:  # a run may come paired with a name or a score
+            inside = [leaf for leaf in _flattened(item) if isinstance(leaf, Settings)]
+            if not inside:
+                raise _wrong_kind(answer, _("a list of runs, as `train` returns them"))
+            runs += inside
+        return Answer(list(dict.fromkeys(runs)), answer.quote)
+
+
+def as_yes_or_no(value: Any) -> bool | None:
+    if isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, str):
+        return YES_OR_NO.get(value.strip().lower())
+    return bool(value) if value in (True, False) else None
+
+
+def decimal_comma_advice() -> str:
+    return _("Python reads a decimal comma as a separator. Write 0.25, not 0,25.")
 
 
 def resolve(
@@ -150,6 +178,17 @@ def resolve(
         )
         raise Problem("too-few-digits", message, about=answer.quote)
     return fitting[0] if fitting else None
+
+
+def _parts_of(value: Any) -> dict[str, Any]:
+    if isinstance(value, Settings):
+        return vars(value)
+    return dict(value.fields) if isinstance(value, Other) else {}
+
+
+def _letters(text: str) -> str:
+    """For comparing words: no accents, case, spaces or punctuation."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())
 
 
 def _as_figure(value: Any) -> TypedNumber | None:

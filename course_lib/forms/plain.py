@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..run import Run
+from ..run import Epoch, Run
 from ..settings import Settings
+from ..uncertainty import Measurement
 
 MOST_ITEMS = 1000  # in a list, and characters in a text
 DEEPEST = 3  # lists inside lists
@@ -19,9 +20,10 @@ DEEPEST = 3  # lists inside lists
 
 @dataclass(frozen=True)
 class Other:
-    """Stands for a value that cannot be an answer."""
+    """Stands for a value that cannot be an answer, though one of its `fields` may be."""
 
     kind: str
+    fields: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,15 @@ def plain(value: Any, most: int = MOST_ITEMS, depth: int = 0) -> Any:
             return str(value) if len(value) <= most else TooLarge()
         case dict() if value and all(isinstance(item, Run) for item in value.values()):
             return plain(value.values(), most, depth)
-        case tuple() if type(value) is not tuple:  # a record with named fields, such as an Epoch
+        case dict() if 0 < depth < DEEPEST and any(
+            isinstance(item, Run) for item in value.values()
+        ):
+            return [plain(item) for item in value.values() if isinstance(item, Run)][:most]
+        case Epoch():
+            return Other("Epoch", tuple(value._asdict().items()))
+        case Measurement():
+            return Other("Measurement", (("accuracy", value.accuracy),))
+        case tuple() if type(value) is not tuple:  # some other record with named fields
             return Other(type(value).__name__)
         case list() | tuple() | set() | frozenset() | range() | KeysView() | ValuesView():
             share = most if depth == 0 else isqrt(most // 10)

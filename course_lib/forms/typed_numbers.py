@@ -26,9 +26,16 @@ class TypedNumber:
         return cls(float(digits), _decimals(digits), bool(found["percent"]))
 
     def states(self, exact: float, *, or_percent: bool = True) -> bool:
-        """Whether this is `exact`, correctly rounded to two decimals (whole percents) or more."""
-        as_is = not self.percent_sign and _rounds(exact, self.value, max(self.decimals, 2))
-        return as_is or (or_percent and _rounds(100 * exact, self.value, self.decimals))
+        """Whether this is `exact`, correctly rounded to two significant digits or more."""
+        if not self.percent_sign and self._is_rounding_of(exact, fewest_decimals=2):
+            return True
+        return or_percent and self._is_rounding_of(100 * exact, fewest_decimals=0)
+
+    def _is_rounding_of(self, exact: float, fewest_decimals: int) -> bool:
+        if not math.isfinite(exact):
+            return False
+        for_two_digits = 1 - math.floor(math.log10(abs(exact))) if exact else 0
+        return _rounds(exact, self.value, max(self.decimals, fewest_decimals, for_two_digits))
 
     def among(self, options: Iterable[float], *, or_percent: bool = False) -> list[float]:
         """The option that this figure equals, or else all those that round to it."""

@@ -1,16 +1,20 @@
 """A notebook's answers together with its evidence: the runs and test measurements it made."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..lab import Lab
 from ..language import _
-from ..run import Run
+from ..run import Epoch, Run
 from ..settings import Settings
 from ..training import out_of_patience
 from .answers import Answer, Answers, Problem
 
 METRICS = ("val_loss", "val_acc")
+OTHER_NAMES = {
+    "val_loss": "(best)?(val|validation)?loss|perda(deval.*)?",
+    "val_acc": "(best)?(val|validation)?acc(uracy)?|acuracia(deval.*)?",
+}
 LENGTH = {"patience", "epochs"}  # the settings that decide only where a run ends
 
 
@@ -20,10 +24,17 @@ class MissingRuns(Problem):
 
 @dataclass
 class Work(Answers):
-    lab: Lab
+    lab: Lab  # of the whole notebook
+    run_count: int | None = field(default=None, kw_only=True)  # where this step ends; None for all
+    relied_on: list[Settings] = field(default_factory=list, kw_only=True)
+
+    @property
+    def runs_so_far(self) -> list[Run]:
+        """The runs made by the end of the step in hand, so without any later exploring."""
+        return list(self.lab.runs.values())[: self.run_count]
 
     def metric(self) -> Answer[str]:
-        return self.word("metric", METRICS)
+        return self.word("metric", METRICS, OTHER_NAMES)
 
     def made(self, needed: Settings) -> bool:
         needed = needed.standard()
@@ -33,6 +44,7 @@ class Work(Answers):
         for settings in needed:
             if not self.made(settings):
                 raise self._explain_missing(settings.standard())
+            self.relied_on.append(settings.standard())
 
     def require_any(self, needed: Iterable[Settings]) -> None:
         needed = list(needed)
@@ -58,14 +70,19 @@ class Work(Answers):
 
 def covers(run: Run, needed: Settings) -> bool:
     """Whether `run` went through every epoch that a run with the `needed` settings would."""
+    return best_within(run, needed) is not None
+
+
+def best_within(run: Run, needed: Settings) -> Epoch | None:
+    """The best epoch of the `needed` run, if `run` covers it."""
     if _differences(run.settings, needed) - LENGTH:
-        return False
+        return None
     best = run.history[0]
     for now in run.history:
         best = now if now.val_loss < best.val_loss else best
         if now.epoch == needed.epochs or out_of_patience(now, best, needed.patience):
-            return True
-    return run.diverged
+            return best
+    return best if run.diverged else None
 
 
 def sealed(work: Work) -> None:

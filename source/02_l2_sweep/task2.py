@@ -3,7 +3,7 @@
 Students get this file, so it holds no right answer.
 """
 
-from course_lib.forms import Step
+from course_lib.forms import Step, WholeNotebook, runs_by, sealed
 from course_lib.forms.answers import Answer
 from course_lib.forms.typed_numbers import TypedNumber
 from course_lib.forms.work import Work
@@ -25,7 +25,7 @@ def sweep(work: Work) -> None:
 
 
 def best_lam(work: Work) -> Answer[float]:
-    answer = work.one_of("best_lam", LAMS)
+    answer = work.one_of("best_lam", LAMS, part="lam")
     sweep(work)
     return answer
 
@@ -37,7 +37,7 @@ def margin(work: Work) -> Answer[TypedNumber]:
 
 
 def best_lam_no_stop(work: Work) -> Answer[float]:
-    answer = work.one_of("best_lam_no_stop", LAMS)
+    answer = work.one_of("best_lam_no_stop", LAMS, part="lam")
     work.require(*FULL_LENGTH.values())
     return answer
 
@@ -49,9 +49,12 @@ def choice_changed(work: Work) -> Answer[bool]:
 
 
 STEPS = {
-    "sweep": Step(["metric"], rules=[metric, sweep]),
+    "sweep": Step(["metric"], rules=[metric, sweep], given_cells_need=[runs_by("runs", "lam")]),
     "winner": Step(["best_lam", "margin"], rules=[best_lam, margin]),
     "no_stop": Step(
-        ["best_lam_no_stop", "choice_changed"], rules=[best_lam_no_stop, choice_changed]
+        ["best_lam_no_stop", "choice_changed"],
+        rules=[best_lam_no_stop, choice_changed],
+        given_cells_need=[runs_by("full_runs", "lam")],
     ),
 }
+NOTEBOOK = WholeNotebook(STEPS, rules=[sealed])

@@ -3,7 +3,10 @@
 Students get this file, so it holds no right answer.
 """
 
-from course_lib.forms import Step
+from collections.abc import Iterable
+from itertools import pairwise
+
+from course_lib.forms import Step, WholeNotebook, runs_by, sealed
 from course_lib.forms.answers import Answer, Problem, resolve
 from course_lib.forms.work import Work
 from course_lib.language import _
@@ -15,6 +18,7 @@ L2_ALONE = {lam: stopped(lam=lam) for lam in LAMS}
 DROPOUT_ALONE = {p_drop: stopped(p_drop=p_drop) for p_drop in P_DROPS}
 SINGLES = (*L2_ALONE.values(), *DROPOUT_ALONE.values())
 SIDE = 3
+LEAST_STEP_PERCENT = 10  # from each value of a side to the next
 
 
 def metric(work: Work) -> Answer[str]:
@@ -24,13 +28,13 @@ def metric(work: Work) -> Answer[str]:
 
 
 def lam_alone(work: Work) -> Answer[float]:
-    answer = work.one_of("lam_alone", LAMS)
+    answer = work.one_of("lam_alone", LAMS, part="lam")
     work.require(*L2_ALONE.values())
     return answer
 
 
 def p_alone(work: Work) -> Answer[float]:
-    answer = work.one_of("p_alone", P_DROPS, or_percent=True)
+    answer = work.one_of("p_alone", P_DROPS, or_percent=True, part="p_drop")
     work.require(*DROPOUT_ALONE.values())
     return answer
 
@@ -61,6 +65,15 @@ def grid_shape(work: Work) -> None:
     for side in (lams(work), p_drops(work)):
         if len(side.value) != SIDE or 0 in side.value:
             raise _not_three_values(side.quote)
+        for low, high in pairwise(side.value):
+            if 100 * (high / low - 1) < LEAST_STEP_PERCENT - 0.001:
+                message = _(
+                    "{values} is too narrow to show anything. Make each value at least "
+                    "{percent}% larger than the one before.",
+                    values=side.quote,
+                    percent=LEAST_STEP_PERCENT,
+                )
+                raise Problem("grid-too-narrow", message)
     cells(work)
 
 
@@ -82,18 +95,18 @@ def surrounds(values: list[float], winner: float) -> bool:
 
 
 def best_lam(work: Work) -> Answer[float]:
-    return work.one_of("best_lam", lams(work).value)
+    return work.one_of("best_lam", lams(work).value, part="lam")
 
 
 def best_cell(work: Work) -> Answer[tuple[float, float]]:
     lam = best_lam(work)
-    p_drop = work.one_of("best_p", p_drops(work).value, or_percent=True)
+    p_drop = work.one_of("best_p", p_drops(work).value, or_percent=True, part="p_drop")
     cells(work)
     return Answer((lam.value, p_drop.value), f"{lam.quote}, {p_drop.quote}")
 
 
 def best_lam_no_dropout(work: Work) -> Answer[float]:
-    answer = work.one_of("best_lam_no_dropout", lams(work).value)
+    answer = work.one_of("best_lam_no_dropout", lams(work).value, part="lam")
     without_dropout(work)
     return answer
 
@@ -106,10 +119,36 @@ def interaction(work: Work) -> Answer[bool]:
 
 
 def _side(work: Work, name: str, setting: str) -> Answer[list[float]]:
-    """One side's distinct values. A rounded one stands for the value that was trained."""
+    """One side's distinct values: as listed or, if that list is no use, as the runs show them."""
+    shown_by_runs = _side_of_trained_grid(work, setting)
+    try:
+        listed = _listed_side(work, name, setting)
+        if len(listed.value) == SIDE or not shown_by_runs:
+            return listed
+    except Problem:
+        if not shown_by_runs:
+            raise
+    work.forgive(f"`{name}`", shown_by_runs)
+    return Answer(shown_by_runs, f"`{name} = {shown_by_runs}`")
+
+
+def _side_of_trained_grid(work: Work, setting: str) -> list[float]:
+    """Empty unless the runs with both techniques make exactly one full grid."""
+    pairs = _pairs(run.settings for run in work.runs_so_far)
+    rows, columns = {run.lam for run in pairs}, {run.p_drop for run in pairs}
+    if len(rows) == len(columns) == SIDE and len({(r.lam, r.p_drop) for r in pairs}) == SIDE**2:
+        return sorted(rows if setting == "lam" else columns)
+    return []
+
+
+def _pairs(runs: Iterable[Settings]) -> list[Settings]:
+    return [run for run in runs if run.lam and run.p_drop and run.seed == 0]
+
+
+def _listed_side(work: Work, name: str, setting: str) -> Answer[list[float]]:
+    """A rounded value stands for the one that was trained."""
     answer = work.figures(name)
-    pairs = [run for run in work.lab.runs if run.lam and run.p_drop and run.seed == 0]
-    trained = {getattr(run, setting) for run in pairs}
+    trained = {getattr(run, setting) for run in _pairs(work.lab.runs)}
     values = set()
     for figure in answer.value:
         meant = resolve(Answer(figure, answer.quote), sorted(trained), setting == "p_drop")
@@ -130,8 +169,13 @@ def _not_three_values(quote: str) -> Problem:
 
 STEPS = {
     "alone": Step(["metric", "lam_alone", "p_alone"], rules=[metric, lam_alone, p_alone]),
-    "grid": Step(["lams", "p_drops", "best_lam", "best_p"], rules=[grid, best_cell]),
+    "grid": Step(
+        ["lams", "p_drops", "best_lam", "best_p"],
+        rules=[grid, best_cell],
+        given_cells_need=[runs_by("grid", "lam", "p_drop")],
+    ),
     "interaction": Step(
         ["best_lam_no_dropout", "interaction"], rules=[best_lam_no_dropout, interaction]
     ),
 }
+NOTEBOOK = WholeNotebook(STEPS, rules=[sealed])

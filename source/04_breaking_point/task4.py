@@ -4,11 +4,13 @@ Students get this file, so it holds no right answer.
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
-from course_lib.forms import Step
+from course_lib import Run
+from course_lib.forms import Step, WholeNotebook, a_record, runs_by, sealed
 from course_lib.forms.answers import Answer, Problem, resolve
-from course_lib.forms.work import Work, covers
+from course_lib.forms.work import MissingRuns, Work, covers
 from course_lib.language import _
 from course_lib.settings import Settings, stopped
 
@@ -42,46 +44,84 @@ TECHNIQUES = {
     "rotation": Technique("rotation", strongest=180),  # half a turn each way is every angle
     "patience": Technique("patience", step=1, strongest=0),
 }
+OTHER_NAMES = {
+    "lam": "lambda|λ|.*l2.*|weightdecay|ridge",
+    "p_drop": "p|drop|.*dropout.*",
+    "eps": "epsilon|ε|.*smooth.*|suaviza.*",
+    "rotation": "aug|.*(augment|aumento|rota).*",
+    "patience": "paciencia|.*(earlystop|parada).*",
+}
 
 
 def technique(work: Work) -> Technique:
-    return TECHNIQUES[work.word("technique", list(TECHNIQUES)).value]
+    """The one that is named or, if that is no use, the only one that the runs sweep."""
+    swept = [each for each in TECHNIQUES.values() if _is_swept(work, each)]
+    try:
+        named = TECHNIQUES[work.word("technique", list(TECHNIQUES), OTHER_NAMES).value]
+        if named in swept or len(swept) != 1:
+            return named
+    except Problem:
+        if len(swept) != 1:
+            raise
+    work.forgive("`technique`", swept[0].name)
+    return swept[0]
 
 
 def tried(work: Work) -> list[float]:
-    """The values trained with everything else as in the baseline, weakest first."""
+    """The values trained so far with everything else as in the baseline, weakest first."""
+    return _values_of(work, technique(work))
+
+
+def some_values(work: Work) -> None:
     chosen = technique(work)
-    values = {
-        value
-        for run in work.lab.runs.values()
-        if (value := getattr(run.settings, chosen.name)) is not None
-        and chosen.strength(value) <= chosen.strength(chosen.strongest)
-        and covers(run, chosen.settings(value))
-    }
-    return sorted(values, key=chosen.strength)
+    if _is_swept(work, chosen):
+        return
+    if not work.lab.runs:
+        work.require(BASELINE)
+    if chosen.name == "rotation" and not any(run.aug for run in work.lab.runs):
+        message = _("No run has `aug=True`, and without it `rotation` does nothing. Add it.")
+        raise Problem("rotation-without-aug", message, about="the sweep")
+    for run in work.lab.runs:  # one that sets the technique, but something else too
+        if (value := getattr(run, chosen.name)) not in (getattr(BASELINE, chosen.name), None):
+            work.require(chosen.settings(value))
+    message = _("No value of `{name}` has been trained, apart from the baseline.", name=chosen.name)
+    raise MissingRuns("nothing-swept", message, about="the sweep")
 
 
 def sweep(work: Work) -> None:
-    chosen = technique(work)
-    if chosen.name == "rotation" and work.lab.runs and not any(s.aug for s in work.lab.runs):
-        message = _("No run has `aug=True`, and without it `rotation` does nothing. Add it.")
-        raise Problem("rotation-without-aug", message)
+    some_values(work)
     work.require(BASELINE)
-    if all(chosen.settings(value) == BASELINE for value in tried(work)):
-        for answer in (last_safe, breaking_value):  # whose runs a longer run may stand in for
-            answer(work)
 
 
 def last_safe(work: Work) -> Answer[float]:
-    return _value(work, "last_safe")
+    return _in_order(work, "last_safe")
 
 
 def breaking_value(work: Work) -> Answer[float]:
-    return _value(work, "breaking_value")
+    return _in_order(work, "breaking_value")
+
+
+def between(work: Work) -> list[float]:
+    """The values tried between the two answers, weakest first."""
+    chosen, safe, breaking = technique(work), last_safe(work), breaking_value(work)
+    stronger = chosen.stronger(tried(work), than=safe.value)
+    return [value for value in stronger if chosen.strength(value) < chosen.strength(breaking.value)]
+
+
+def side_by_side(work: Work) -> None:
+    for value in between(work):
+        message = _(
+            "{pair}: these are not neighbours, since you also tried {between:g}. "
+            "Sort the values tried and take two that stand side by side.",
+            pair=f"{last_safe(work).quote}, {breaking_value(work).quote}",
+            between=value,
+        )
+        raise Problem("not-neighbours", message)
 
 
 def neighbours(work: Work) -> None:
-    chosen, safe, breaking = technique(work), last_safe(work), breaking_value(work)
+    chosen = technique(work)
+    safe, breaking = _value(work, "last_safe"), _value(work, "breaking_value")
     pair = f"{safe.quote}, {breaking.quote}"
     if chosen.strength(safe.value) >= chosen.strength(breaking.value):
         message = _(
@@ -90,15 +130,6 @@ def neighbours(work: Work) -> None:
             pair=pair,
         )
         raise Problem("values-in-wrong-order", message)
-    for between in chosen.stronger(tried(work), than=safe.value):
-        if chosen.strength(between) < chosen.strength(breaking.value):
-            message = _(
-                "{pair}: these are not neighbours, since you also tried {between:g}. "
-                "Sort the values tried and take two that stand side by side.",
-                pair=pair,
-                between=between,
-            )
-            raise Problem("not-neighbours", message)
     if not chosen.close(safe.value, breaking.value):
         message = _("{pair}: these are too far apart. Try values between them.", pair=pair)
         raise Problem("gap-too-wide", message)
@@ -115,8 +146,35 @@ def tried_beyond(work: Work) -> None:
         raise Problem("nothing-tried-beyond", message)
 
 
+def _values_of(work: Work, chosen: Technique) -> list[float]:
+    values = set()
+    for run in work.runs_so_far:
+        value = getattr(run.settings, chosen.name)
+        if value is None or chosen.strength(value) > chosen.strength(chosen.strongest):
+            continue
+        if covers(run, chosen.settings(value)):
+            values.add(value)
+    return sorted(values, key=chosen.strength)
+
+
+def _is_swept(work: Work, chosen: Technique) -> bool:
+    return any(chosen.settings(value) != BASELINE for value in _values_of(work, chosen))
+
+
+def _in_order(work: Work, name: str) -> Answer[float]:
+    """Two answers that are swapped cost their order, under `neighbours`, and nothing else."""
+    answer = _value(work, name)
+    with suppress(Problem):
+        safe, breaking = _value(work, "last_safe"), _value(work, "breaking_value")
+        if technique(work).stronger([safe.value], than=breaking.value):
+            return breaking if name == "last_safe" else safe
+    return answer
+
+
 def _value(work: Work, name: str) -> Answer[float]:
-    chosen, answer = technique(work), work.figure(name)
+    chosen = technique(work)
+    answer = work.figure(name, part=chosen.name)
+    some_values(work)
     meant = resolve(answer, tried(work), or_percent=chosen.name in ("p_drop", "eps"))
     value = answer.value.value if meant is None else meant
     try:
@@ -124,10 +182,18 @@ def _value(work: Work, name: str) -> Answer[float]:
     except ValueError as error:
         raise Problem("impossible-setting", f"{answer.quote}: {error}", about=name) from None
     work.require(settings)
+    if chosen.name == "patience" and value not in tried(work):  # a longer run is another value
+        message = _("{answer} is not among the values that you tried.", answer=answer.quote)
+        raise MissingRuns("missing-run", message, about=str(settings))
     return Answer(value, answer.quote)
 
 
 STEPS = {
-    "sweep": Step(["technique"], rules=[sweep]),
-    "edge": Step(["last_safe", "breaking_value"], rules=[neighbours, tried_beyond]),
+    "sweep": Step(
+        ["technique"],
+        rules=[sweep],
+        given_cells_need=[runs_by("runs"), a_record("baseline", Run, "train")],
+    ),
+    "edge": Step(["last_safe", "breaking_value"], rules=[side_by_side, neighbours, tried_beyond]),
 }
+NOTEBOOK = WholeNotebook(STEPS, rules=[sealed])

@@ -5,7 +5,8 @@ Students get this file, so it holds no right answer.
 
 from dataclasses import replace
 
-from course_lib.forms import Step
+from course_lib import Measurement
+from course_lib.forms import Step, WholeNotebook, a_record
 from course_lib.forms.answers import Answer, Problem
 from course_lib.forms.typed_numbers import TypedNumber
 from course_lib.forms.work import MissingRuns, Work
@@ -17,7 +18,16 @@ FEWEST_CANDIDATES = 3
 
 
 def candidates(work: Work) -> Answer[list[Settings]]:
-    answer = work.runs("candidates")
+    """As listed or, if that list is no use, every run so far that could be one."""
+    try:
+        answer = work.runs("candidates")
+    except Problem:
+        runs = [run.settings for run in work.runs_so_far]
+        eligible = [run for run in runs if run.seed == 0 and run.patience == PATIENCE]
+        if not eligible:
+            raise
+        work.forgive("`candidates`", eligible)
+        return Answer(eligible, "`candidates`")
     work.require(*answer.value)
     return answer
 
@@ -46,9 +56,24 @@ def enough_candidates(work: Work) -> None:
             raise Problem("candidate-without-early-stopping", message)
 
 
+def chosen_run(work: Work) -> Answer[Settings]:
+    """`final_run` or, if that is a name or a position, the one run that was measured."""
+    try:
+        return work.run("final_run")
+    except Problem:
+        if len(work.lab.looks) != 1:
+            raise
+    [measured] = work.lab.looks
+    work.forgive("`final_run`", measured)
+    return Answer(measured, f"`final_run = {measured}`")
+
+
+def metric(work: Work) -> Answer[str]:
+    return work.metric()
+
+
 def final_run(work: Work) -> Answer[Settings]:
-    work.metric()
-    answer = work.run("final_run")
+    answer = chosen_run(work)
     if answer.value not in candidates(work).value:
         message = _("{answer} is not in `candidates`. Choose among them.", answer=answer.quote)
         raise Problem("final-run-not-a-candidate", message)
@@ -64,7 +89,10 @@ def first_look(work: Work) -> Look:
 
 
 def trained_first(work: Work) -> None:
-    runs = candidates(work).value
+    require_in_time(work, candidates(work).value)
+
+
+def require_in_time(work: Work, runs: list[Settings]) -> None:
     in_time = list(work.lab.runs)[: first_look(work).runs_before]
     for run in runs:
         if run not in in_time:
@@ -77,16 +105,8 @@ def trained_first(work: Work) -> None:
 
 
 def measured_once(work: Work) -> None:
-    first_look(work)
-    if len(work.lab.looks) > 1:
-        message = _(
-            "The test set was measured on {n} different runs, so it may have guided the choice. "
-            "Keep only `measure_test(final_run)`, restart the kernel and run from the top, "
-            "and say in your sentence that you looked more than once.",
-            n=len(work.lab.looks),
-        )
-        raise Problem("test-measured-repeatedly", message)
-    [measured], final = work.lab.looks, work.run("final_run")
+    one_look(work)
+    [measured], final = work.lab.looks, chosen_run(work)
     if measured != final.value:
         message = _(
             "The test set was measured on `{run}`, but {answer}. Measure the run you chose.",
@@ -96,14 +116,31 @@ def measured_once(work: Work) -> None:
         raise Problem("measured-another-run", message)
 
 
+def one_look(work: Work) -> None:
+    first_look(work)
+    if len(work.lab.looks) > 1:
+        message = _(
+            "The test set was measured on {n} different runs, so it may have guided the choice. "
+            "Keep only `measure_test(final_run)`, restart the kernel and run from the top, "
+            "and say in your sentence that you looked more than once.",
+            n=len(work.lab.looks),
+        )
+        raise Problem("test-measured-repeatedly", message)
+
+
 def test_acc(work: Work) -> Answer[TypedNumber]:
-    answer = work.figure("test_acc")
+    answer = work.figure("test_acc", part="accuracy")
     first_look(work)
     return answer
 
 
 STEPS = {
     "candidates": Step(["candidates"], rules=[enough_candidates]),
-    "choose": Step(["metric", "final_run"], rules=[final_run]),
-    "measure": Step(["test_acc"], rules=[trained_first, measured_once, test_acc]),
+    "choose": Step(["metric", "final_run"], rules=[metric, final_run]),
+    "measure": Step(
+        ["test_acc"],
+        rules=[trained_first, measured_once, test_acc],
+        given_cells_need=[a_record("result", Measurement, "measure_test")],
+    ),
 }
+NOTEBOOK = WholeNotebook(STEPS, rules=[one_look])

@@ -19,8 +19,9 @@ def decode_answer(value: Any, depth: int = 0) -> Any:
     match value:
         case {"settings": dict(fields)}:
             return _settings(fields)
-        case {"kind": str(kind)}:
-            return Other(kind[:100])
+        case {"kind": str(kind), "fields": dict(fields)}:
+            numbers = [(name, n) for name, n in fields.items() if isinstance(n, int | float)]
+            return Other(kind[:100], tuple(numbers[:20]))
         case {"items": list(items)} if depth < DEEPEST:
             return tuple(decode_answer(item, depth + 1) for item in items)
         case list(items) if depth < DEEPEST:
@@ -38,6 +39,17 @@ class Request(BaseModel):
 class Answers(BaseModel):
     type: Literal["answers"]
     values: dict[str, Annotated[Any, AfterValidator(lambda value: decode_answer(value))]]
+    misnamed: dict[str, Annotated[str, Field(max_length=1000)]] = {}  # where each was found instead
+
+
+class Skipped(BaseModel):
+    """A statement that failed only because it ran here."""
+
+    type: Literal["skipped"]
+    statement: str = Field(max_length=500)
+    error: str = Field(max_length=500)
+    is_consequence: bool  # of an earlier one
+    may_cost_points: bool
 
 
 class Stream(BaseModel):
@@ -58,10 +70,10 @@ class Error(BaseModel):
 
 
 class Signal(BaseModel):
-    type: Literal["done", "clear_output", "dropped", "data"]
+    type: Literal["done", "clear_output", "dropped", "data", "test_images"]
 
 
-Message = Request | Answers | Stream | Display | Error | Signal
+Message = Request | Answers | Skipped | Stream | Display | Error | Signal
 _adapter: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
 
 

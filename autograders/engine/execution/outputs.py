@@ -1,12 +1,14 @@
 """One cell's outputs, kept within the limits as they arrive."""
 
+import re
 from dataclasses import dataclass, field
 
 from autograders.engine.limits import MB, Limits
 
-from .messages import Display, Error, Message, Signal, Stream
+from .messages import Display, Error, Message, Signal, Skipped, Stream
 
 OVERHEAD = 200  # what an output weighs in the file, however empty
+MOST_SKIPPED = 200  # statements in one cell
 KINDS = ("image/png", "image/jpeg", "image/svg+xml", "text/html", "text/markdown", "text/latex")
 
 
@@ -14,11 +16,12 @@ KINDS = ("image/png", "image/jpeg", "image/svg+xml", "text/html", "text/markdown
 class Outputs:
     limits: Limits
     spent_before: int = 0  # by the notebook's earlier cells
-    kept: list[Stream | Display | Error] = field(default_factory=list)
+    kept: list[Stream | Display | Error | Skipped] = field(default_factory=list)
     spent: int = 0
     printed: int = 0
     limits_met: set[str] = field(default_factory=set)
     error: Error | None = None
+    skipped: list[Skipped] = field(default_factory=list)
 
     def add(self, message: Message) -> None:
         match message:
@@ -36,9 +39,15 @@ class Outputs:
                 if self._fits("".join(shown.values()), OVERHEAD):
                     self.kept.append(Display(type=message.type, data=shown))
             case Error(ename=name, evalue=value):
-                self.error = Error(type="error", ename=name[:100], evalue=value[:1000])
+                value = re.sub(r"\(\d+\.py, (line \d+)\)$", r"(\1)", value[:1000])  # a made-up file
+                self.error = Error(type="error", ename=name[:100], evalue=value)
                 if self._fits(self.error.evalue, OVERHEAD):
                     self.kept.append(self.error)
+            case Skipped():
+                if len(self.skipped) < MOST_SKIPPED:
+                    self.skipped.append(message)
+                if not message.is_consequence and self._fits(message.error, OVERHEAD):
+                    self.kept.append(message)
             case Signal(type="clear_output"):
                 self.kept, self.spent = [], 0
             case Signal(type="dropped"):

@@ -12,7 +12,7 @@ from course_lib.lab import Lab
 from course_lib.language import _
 
 from .kernels import Ending, Kernel, KernelDied
-from .messages import Answers, Request, Signal, parse
+from .messages import Answers, Request, Signal, Skipped, parse
 from .outputs import Outputs
 from .store import RunStore, StillTraining
 
@@ -20,13 +20,24 @@ GRACE_SECONDS = 2  # for an interrupted cell to end
 MOST_KERNELS = 4
 
 
+@dataclass(frozen=True)
+class Moment:
+    """How things stood when a cell ended."""
+
+    answers: dict[str, Any]
+    run_count: int
+
+
 @dataclass
 class Record:
     """All that is known of a notebook's execution. The logbook is the grader's own."""
 
     lab: Lab
-    answers: dict[str, Any] = field(default_factory=dict)
-    outputs: dict[int, Outputs] = field(default_factory=dict)  # by position in the notebook
+    answers: dict[str, Any] = field(default_factory=dict)  # the latest
+    misnamed: dict[str, str] = field(default_factory=dict)
+    took_test_images: bool = False
+    moments: dict[int, Moment] = field(default_factory=dict)  # by position in the notebook
+    outputs: dict[int, Outputs] = field(default_factory=dict)
     stops: dict[int, str] = field(default_factory=dict)  # why a cell was cut short
     limits_met: dict[str, float] = field(default_factory=dict)
 
@@ -77,7 +88,10 @@ class Execution:
             except (KernelDied, TimeoutError):
                 return position
             finally:
-                self.output_spent += 0 if replay else outputs.spent
+                if not replay:
+                    self.output_spent += outputs.spent
+                    moment = Moment(self.record.answers, len(self.record.lab.runs))
+                    self.record.moments[position] = moment
             if outputs.error and outputs.error.evalue.startswith("[Errno 27]"):  # file too large
                 self._stop(position, "disk_mb")
                 return position
@@ -113,8 +127,15 @@ class Execution:
             match message:
                 case Signal(type="done"):
                     return
-                case Answers(values=values):
-                    self.record.answers = self.earlier_answers | values
+                case Answers():
+                    self.record.answers = self.earlier_answers | message.values
+                    self.record.misnamed = message.misnamed
+                    kernel.reply(None)
+                case Skipped():
+                    outputs.add(message)
+                    kernel.reply(None)
+                case Signal(type="test_images"):
+                    self.record.took_test_images = True
                     kernel.reply(None)
                 case Signal(type="data"):
                     kernel.reply(load_data())

@@ -22,6 +22,10 @@ class Ungradable(Exception):
     """One sentence, for the student, on why nothing could be graded."""
 
 
+class OtherAssignment(Ungradable):
+    pass
+
+
 @dataclass(frozen=True)
 class HandedCell:
     kind: str
@@ -98,8 +102,9 @@ def choose(
         note = _("Graded `{name}`.", name=chosen)
     if problems:
         note = " ".join([note or _("Graded `{name}`.", name=chosen), *map(str, problems[:3])])
+    had_rejects = any(not isinstance(problem, OtherAssignment) for problem in problems)
     return Choice(
-        notebooks[chosen], [note] if note else [], had_rivals=rivals, had_rejects=bool(problems)
+        notebooks[chosen], [note] if note else [], had_rivals=rivals, had_rejects=had_rejects
     )
 
 
@@ -192,7 +197,7 @@ def _belonging(
                 other=other,
                 assignment=spec.name,
             )
-            raise Ungradable(message)
+            raise OtherAssignment(message)
     return cells
 
 

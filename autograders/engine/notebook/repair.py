@@ -1,5 +1,6 @@
 """Puts a handed-in notebook back together: the student's cells, and the instructor's as set."""
 
+import ast
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -38,7 +39,6 @@ class Repaired:
         self.cells: list[Cell] = []
         self.notes: list[str] = []
         self.unfound: list[SpecCell] = []  # answer cells that could not be identified
-        self.code_beside_blank = False
         self.placed: dict[str, Cell] = {}
         by_label = {cell.id: cell for cell in spec.released}
         by_source = {c.source.strip(): c for c in spec.released if not c.is_students}
@@ -49,15 +49,6 @@ class Repaired:
         for origin in spec.written:
             self._gather(self.placed[origin.id])
         self.notes = list(dict.fromkeys(self.notes))
-
-    @property
-    def written(self) -> dict[str, str]:
-        return {origin.id: self.placed[origin.id].source for origin in self.spec.written}
-
-    @property
-    def has_stray_text(self) -> bool:
-        """Whether a written answer may be in other Markdown, or in code beside its own cell."""
-        return self.code_beside_blank or any(not c.origin and c.kind != "code" for c in self.cells)
 
     def in_original_order(self) -> list[Cell]:
         """Each added cell goes along with the instructor's cell that it followed."""
@@ -81,6 +72,10 @@ class Repaired:
             self.notes.append(_("An answer cell appears twice; both copies were kept, in order."))
             if source.strip():  # a copy is often reused as a cell of another type
                 self._add(handed, handed.kind, source)
+            return
+        if handed.kind == "code" and origin.kind != "code" and _shows_something(source):
+            self._add(HandedCell(origin.kind, ""), origin.kind, "", origin)
+            self._add(handed, "code", source)  # what it shows is the written answer
             return
         if handed.kind != origin.kind:
             self.notes.append(_("An answer cell's type had been changed, and was restored."))
@@ -145,17 +140,34 @@ class Repaired:
     def _gather(self, answer: Cell) -> None:
         """A written answer takes in the student's Markdown cells on either side of it."""
         assert answer.origin
-        start = position = self.cells.index(answer)
-        while start and (
-            (before := self.cells[start - 1].origin) is None or before.role == "rules"
-        ):
-            start -= 1
-        nearby = self.cells[start : self._end_of_own_cells(position + 1)]
+        nearby = [self.cells[position] for position in beside(self.cells, answer)]
         parts = [c for c in nearby if c is answer or (not c.origin and c.kind != "code")]
         if answer.kind == "code":
             parts = [answer]
         texts = (part.source.replace(answer.origin.source, "").strip() for part in parts)
         answer.source = "\n\n".join(dict.fromkeys(filter(None, texts)))
-        self.code_beside_blank |= not answer.source and any(not c.origin for c in nearby)
         answer.images = {name: url for part in parts for name, url in part.images.items()}
         self.cells = [cell for cell in self.cells if cell is answer or cell not in parts]
+
+
+def beside(cells: list[Cell], answer: Cell) -> range:
+    """The positions of an answer cell and of those that the student added on either side of it."""
+
+    def is_added(cell: Cell) -> bool:
+        return cell.origin is None or cell.origin.role == "rules"
+
+    start = end = cells.index(answer)
+    while start > 0 and is_added(cells[start - 1]):
+        start -= 1
+    while end + 1 < len(cells) and cells[end + 1].origin is None:
+        end += 1
+    return range(start, end + 1)
+
+
+def _shows_something(code: str) -> bool:
+    """Whether it is code that works something out, and not prose in a cell of the wrong type."""
+    try:
+        nodes = ast.walk(ast.parse(code))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return any(isinstance(node, ast.Call | ast.JoinedStr) for node in nodes)

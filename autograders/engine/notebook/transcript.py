@@ -12,7 +12,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from autograders.engine.execution.messages import Display, Error, Stream
+from autograders.engine.execution.messages import Display, Error, Skipped, Stream
 from autograders.engine.execution.outputs import Outputs
 
 from .markup import EMBEDDED_IMAGE, LONGEST_MARKUP, as_plain_text, from_markdown, inert
@@ -84,7 +84,9 @@ def _shown_cell(cell: Cell, as_text: bool) -> ShownCell:
     return shown
 
 
-def _shown_output(output: Stream | Display | Error, as_text: bool) -> ShownOutput:
+def _shown_output(output: Stream | Display | Error | Skipped, as_text: bool) -> ShownOutput:
+    if isinstance(output, Skipped):
+        return ShownOutput(kind="error", content=_on_screen(output.error))
     if isinstance(output, Stream):
         return ShownOutput(kind=output.name, content=_on_screen(output.text))
     if isinstance(output, Error):

@@ -1,43 +1,42 @@
 """Puts a notebook's record to each criterion, and turns what the test raised into a verdict."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import pytest
 
-from autograders.checks import GradedWork, Problem
+from autograders.checks import GradedWork, Problem, Undecided
 from autograders.checks.criteria import Criterion
 from autograders.checks.runs import runs_from
 from autograders.engine.execution.store import RunStore
 from autograders.engine.job import Job
 from autograders.engine.result import Verdict
 from course_lib import Run, Settings
+from course_lib.forms.plain import shown
 from course_lib.forms.work import MissingRuns
-from course_lib.lab import Lab
 from course_lib.language import _, in_language
 
+from .evidence import Evidence
 from .pytest_session import PytestSession
+from .readings import Reading, Readings
 
 _session_for = cache(PytestSession)
 
 
-@dataclass(frozen=True)
-class Evidence:
-    answers: Mapping[str, Any]
-    lab: Lab
-    written: Mapping[str, str]
-    code: str
-
-
 @dataclass
 class Checked:
+    reading: Reading
     verdicts: list[Verdict] = field(default_factory=list)
     review_reasons: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
     tallies: dict[str, float] = field(default_factory=dict)
-    runs_used: list[Settings] = field(default_factory=list)
+    lacking_runs: set[str] = field(default_factory=set)  # the criteria that failed for want of runs
+    answers_read: dict[str, set[str]] = field(default_factory=dict)  # by criterion
+    yes_or_no_answers: set[str] = field(default_factory=set)
+    runs_used: list[Settings] = field(default_factory=list)  # by the reference solution
 
     @property
     def score(self) -> float:
@@ -45,7 +44,7 @@ class Checked:
 
     @property
     def lost_points(self) -> bool:
-        return any(verdict.status != "passed" for verdict in self.verdicts)
+        return any(verdict.is_lost for verdict in self.verdicts)
 
 
 class DeclaredAnswers(Mapping[str, Any]):
@@ -78,21 +77,54 @@ def check(job: Job, evidence: Evidence, store: RunStore) -> Checked:
 
     session = _session_for(job.content)
     with in_language(job.translations), runs_from(reference_run), session.content.importable():
-        checked = _check_each(job, evidence, session)
+        checked = _best_reading(job, evidence, session)
     checked.runs_used = list(used)
     return checked
 
 
-def _check_each(job: Job, evidence: Evidence, session: PytestSession) -> Checked:
-    checked = Checked()
+def _best_reading(job: Job, evidence: Evidence, session: PytestSession) -> Checked:
+    readings = Readings(evidence, job.spec.steps)
+    tried: dict[str, Checked] = {}
+
+    def checked_as(reading: Reading) -> Checked:
+        if repr(reading) not in tried:
+            tried[repr(reading)] = _check_each(job, evidence, reading, session)
+        return tried[repr(reading)]
+
+    def improved(best: Checked, is_allowed: Callable[[Reading], bool]) -> Checked:
+        for change in readings.changes():
+            if best.lost_points and is_allowed(reading := best.reading.changed(*change)):
+                best = max(best, checked_as(reading), key=lambda checked: checked.score)
+        return best
+
+    # Of a yes and a no, only the last counts, or giving both would always win.
+    last_only = readings.both_values_given(checked_as(readings.at_step_ends).yes_or_no_answers)
+    first = checked_as(readings.at_step_ends.changed(last_only, {}))
+    best = improved(first, lambda reading: readings.is_fair(reading, last_only))
+    generous = improved(best, lambda reading: True)
+    for name, value in generous.reading.answers.items():
+        if generous.score > best.score and repr(value) != repr(best.reading.answers.get(name)):
+            best.review_reasons.append(
+                f"`{name}` is given several values. An earlier one, `{shown(value)}`, would earn "
+                "more: accept it if the later ones are only exploring."
+            )
+    return best
+
+
+def _check_each(job: Job, evidence: Evidence, reading: Reading, session: PytestSession) -> Checked:
+    checked = Checked(reading)
     first_to_fail: dict[tuple[str, str], str] = {}  # by the problem's code and what it is about
     for criterion in job.spec.criteria:
-        answers = DeclaredAnswers(evidence.answers, job.spec.answers)
+        answers = DeclaredAnswers(reading.answers, job.spec.answers)
         work = GradedWork(
             answers,
             evidence.lab,
-            evidence.written,
-            evidence.code,
+            written=evidence.written,
+            code=evidence.code,
+            saved_output=evidence.saved_output,
+            last_values=evidence.moments[-1].answers,
+            took_test_images=evidence.took_test_images,
+            run_count=reading.run_counts.get(criterion.step or ""),
             most_items=job.limits.answer_items,
         )
         raised = session.run(criterion.name, work)
@@ -105,7 +137,12 @@ def _check_each(job: Job, evidence: Evidence, session: PytestSession) -> Checked
         verdict.basis = hashlib.sha256(repr(basis).encode()).hexdigest()[:16]
         checked.verdicts.append(verdict)
         checked.review_reasons += work.review_reasons
+        checked.remarks += work.remarks
         checked.tallies |= work.tallies
+        checked.answers_read[criterion.name] = set(answers.read)
+        checked.yes_or_no_answers |= work.yes_or_no_answers
+        if isinstance(raised, MissingRuns):
+            checked.lacking_runs.add(criterion.name)
     return checked
 
 
@@ -113,8 +150,8 @@ def _verdict(criterion: Criterion, raised: BaseException | None, work: GradedWor
     verdict = Verdict.on(criterion, "passed")
     if isinstance(raised, Problem):
         verdict.status, verdict.mistake, verdict.message = "failed", raised.code, str(raised)
-        if isinstance(raised, MissingRuns):
-            work.refer("It gives answers without the runs behind them.")
+    elif isinstance(raised, Undecided):
+        verdict.status, verdict.message = "undecided", str(raised)
     elif isinstance(raised, AssertionError | pytest.fail.Exception):
         verdict.status, verdict.mistake = "failed", criterion.name
         verdict.message = str(raised) or _("This rule is not met: {rule}", rule=verdict.title)

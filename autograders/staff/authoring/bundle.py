@@ -1,18 +1,24 @@
 """The files that students get for one assignment."""
 
 import json
+import math
 from pathlib import Path
 
 import course_lib
+from autograders.engine.limits import Limits
 from autograders.staff.course.source import Source
 from course_lib.language import TRANSLATIONS_FILE
 
 REQUIREMENTS = "numpy>=1.26\nscipy>=1.11\nscikit-learn>=1.3\nmatplotlib>=3.8\njupyterlab>=4\n"
+VALIDATION = (
+    "# The time that `nbgrader validate` gives a cell.\nget_config().Execute.timeout = {seconds}\n"
+)
 
 
-def bundle(source: Source) -> dict[str, bytes]:
+def bundle(source: Source, limits: Limits) -> dict[str, bytes]:
     files = {
         "requirements.txt": REQUIREMENTS.encode(),
+        "nbgrader_config.py": VALIDATION.format(seconds=math.ceil(limits.cell_seconds)).encode(),
         **source.spec.files,
         f"{source.spec.name}.ipynb": source.notebook(),
     }

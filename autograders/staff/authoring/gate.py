@@ -77,7 +77,7 @@ def _failing_self_check(worked: Transcript) -> str | None:
 def _fault_of_worked(worked: Result) -> str | None:
     troubles = worked.reasons_to_review + worked.notes
     for verdict in worked.verdicts:
-        if verdict.status != "passed":
+        if verdict.is_lost:
             causes = " ".join([verdict.message, *troubles])
             return f"the worked solution fails {verdict.name}. {causes}"
     return f"the worked solution does not run cleanly. {' '.join(troubles)}" if troubles else None

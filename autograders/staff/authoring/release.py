@@ -42,7 +42,10 @@ def zip_path(course: Course, assignment: str) -> Path:
 
 
 def _write(course: Course, assignment: str) -> None:
-    folder, files = course.path("release", ".", assignment), bundle(course.sources[assignment])
+    folder, files = (
+        course.path("release", ".", assignment),
+        bundle(course.sources[assignment], course.limits),
+    )
     shutil.rmtree(folder, ignore_errors=True)
     for path, data in files.items():
         write_whole(folder / path, data)

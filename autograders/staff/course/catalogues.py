@@ -1,10 +1,10 @@
 """gettext catalogues: the library's, the kit's, the course's, and each assignment's own."""
 
+import ast
 import io
 from functools import cache
 from pathlib import Path
 
-from babel.messages.extract import extract
 from babel.messages.pofile import PoFileError, read_po
 
 from autograders.staff.refusal import Refusal
@@ -41,7 +41,12 @@ def assignment_messages(locale: str, folder: Path) -> dict[str, str]:
 
 def messages_in(code: bytes) -> list[str]:
     """What a Python file passes to `_`."""
-    return [str(found[1]) for found in extract("python", io.BytesIO(code))]
+    messages = []
+    for node in ast.walk(ast.parse(code)):
+        match node:
+            case ast.Call(func=ast.Name(id="_"), args=[ast.Constant(value=str(message))]):
+                messages.append(message)
+    return messages
 
 
 def _messages(path: Path) -> dict[str, str]:

@@ -1,0 +1,161 @@
+"""Lets a cell run on past a statement that fails only because it runs here.
+
+Each statement is put inside its own `try`. If what it raises comes of a package, a file, a window
+or a prompt that the grader lacks, it is reported and skipped, and so are the statements that need
+what it would have defined. Any other error ends the cell, as it would for the student.
+"""
+
+import ast
+import builtins
+import copy
+import errno
+import re
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+HOOK, LAST_VALUE = "__regkit_may_skip__", "__regkit_last_value__"
+DEEPEST = 4  # Python allows only so many nested blocks
+MOST_SKIPS = 10_000  # past that, it is a loop waiting for a prompt
+NOT_WRAPPED = (ast.Global, ast.Nonlocal, ast.Pass, ast.Break, ast.Continue, ast.Raise)
+# A `try` is left alone inside, since the student handles those errors.
+LOOKED_INTO = (ast.For, ast.While, ast.If, ast.With, ast.FunctionDef)
+ENVIRONMENT_ERRORS = {
+    "ImportError",
+    "OSError",
+    "EOFError",
+    "StdinNotImplementedError",
+    "UsageError",  # an unknown magic
+    "CalledProcessError",
+    "TclError",
+}
+DISK_ERRORS = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)  # a limit, or the machine's own trouble
+
+
+@dataclass
+class Statement:
+    node: ast.stmt
+    is_reported: bool = False
+
+    def names(self, context: type) -> set[str]:
+        nodes = ast.walk(self.node)
+        return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
+
+    @property
+    def defines(self) -> set[str]:
+        names = self.names(ast.Store)
+        for node in ast.walk(self.node):
+            if isinstance(node, ast.alias):
+                names.add((node.asname or node.name).partition(".")[0])
+            elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+                names.add(node.name)
+        return names
+
+    def changes(self, variables: dict[str, Any]) -> bool:
+        """Whether it would have changed, or returned, data that other statements may use."""
+        for node in ast.walk(self.node):
+            match node:
+                case ast.Return(value=ast.expr()):
+                    return True
+                case ast.Name(id=name, ctx=ast.Store()) if _is_data(variables.get(name)):
+                    return True
+                case ast.Subscript(value=ast.Name(id=name), ctx=ast.Store()) if name in variables:
+                    return True
+                case ast.Attribute(value=ast.Name(id=name), attr="append" | "extend" | "update"):
+                    return name in variables
+        return False
+
+
+class RunOn:
+    """One of IPython's `ast_transformers`."""
+
+    def __init__(self, answers: Collection[str], report: Callable[..., object]) -> None:
+        self.answers, self.report = set(answers), report
+        self.statements: list[Statement] = []
+        self.undefined: set[str] = set()  # by statements that were skipped
+        self.skips = 0
+        setattr(builtins, HOOK, self.may_skip)
+
+    def visit(self, cell: ast.Module) -> ast.Module:
+        self.skips, ending = 0, []
+        if cell.body and isinstance(last := cell.body[-1], ast.Expr):  # its value is still shown
+            cell.body[-1] = _statement(f"{LAST_VALUE} = None", last)
+            kept = _statement(f"{LAST_VALUE} = None", last)
+            vars(kept)["value"] = last.value
+            cell.body.append(kept)
+            ending = [_statement(LAST_VALUE, last)]
+        cell.body = self._wrapped(cell.body, depth=0) + ending
+        return cell
+
+    def may_skip(self, number: int) -> bool:
+        statement, error, frame = self.statements[number], sys.exc_info()[1], sys._getframe(1)
+        is_consequence = self._is_consequence(error)
+        self.skips += 1
+        if not (is_consequence or _comes_of_running_here(error)) or self.skips > MOST_SKIPS:
+            return False
+        variables = {**frame.f_globals, **frame.f_locals}
+        self.undefined |= statement.defines
+        if not statement.is_reported:
+            statement.is_reported = True
+            self.report(
+                statement=ast.unparse(statement.node).removeprefix(f"{LAST_VALUE} = ")[:500],
+                error=f"{type(error).__name__}: {error}"[:500],
+                is_consequence=is_consequence,
+                may_cost_points=self._may_cost_points(statement, variables),
+            )
+        return True
+
+    def _is_consequence(self, error: BaseException | None) -> bool:
+        name = re.search(r"'(\w+)'", str(error)) if isinstance(error, NameError) else None
+        return name is not None and not self.undefined.isdisjoint([name[1], "*"])
+
+    def _may_cost_points(self, statement: Statement, variables: dict[str, Any]) -> bool:
+        if statement.defines & self.answers or statement.changes(variables):
+            return True
+        for name in statement.names(ast.Load):
+            value = variables.get(name)
+            is_own_function = isinstance(value, FunctionType) and value.__module__ == "__main__"
+            if is_own_function or name in ("train", "measure_test"):
+                return True
+        return False
+
+    def _wrapped(self, body: list[ast.stmt], depth: int) -> list[ast.stmt]:
+        return [self._in_try(node, depth) for node in body]
+
+    def _in_try(self, node: ast.stmt, depth: int) -> ast.stmt:
+        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        is_future = isinstance(node, ast.ImportFrom) and node.module == "__future__"
+        if is_docstring or is_future or isinstance(node, NOT_WRAPPED):
+            return node
+        self.statements.append(Statement(node))
+        wrapper = _statement(
+            f"try: pass\nexcept Exception:\n if not {HOOK}({len(self.statements) - 1}): raise", node
+        )
+        inner = node
+        if isinstance(node, LOOKED_INTO) and depth < DEEPEST:
+            inner = copy.copy(node)  # the statement keeps its own text, for the report
+            for part in ("body", "orelse"):
+                if hasattr(node, part):
+                    setattr(inner, part, self._wrapped(getattr(node, part), depth + 1))
+        vars(wrapper)["body"] = [inner]
+        return wrapper
+
+
+def _statement(code: str, place: ast.stmt) -> ast.stmt:
+    [statement] = ast.parse(code).body
+    for node in ast.walk(statement):
+        ast.copy_location(node, place)
+    return statement
+
+
+def _comes_of_running_here(error: BaseException | None) -> bool:
+    if error is None or getattr(error, "errno", None) in DISK_ERRORS:
+        return False
+    kinds = {kind.__name__ for kind in type(error).__mro__}
+    return bool(kinds & ENVIRONMENT_ERRORS) or _comes_of_running_here(error.__cause__)
+
+
+def _is_data(value: object) -> bool:
+    return isinstance(value, int | float | str | list | dict | tuple)
