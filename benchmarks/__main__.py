@@ -15,14 +15,12 @@ import typer
 
 import autograders
 import course_lib
-from autograders.checks.runs import runs_from
-from autograders.engine.execution.store import RunStore, use_one_blas_thread
 from autograders.staff.authoring.new_course import init
 from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole, zipped
 
 from .breakdown import breakdown
-from .generated_class import write_class
+from .generated_class import generated
 from .measure import Cost, timed
 
 STOCK_CONFIG = 'c = get_config()\nc.CourseDirectory.course_id = "stock"\n'
@@ -41,7 +39,6 @@ def main(
     print(f"{cores} cores, {platform.platform()}, Python {platform.python_version()}, seed {seed}")
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        use_one_blas_thread()
         course = generated(work / "course", students, seed)
 
         stock = {n: stock_seconds(course, work / f"stock{n}", sample, n) for n in {1, cores}}
@@ -74,17 +71,10 @@ def main(
             staff_commands(big)
 
 
-def generated(folder: Path, students: int, seed: int) -> Course:
-    init(folder)
-    with runs_from(RunStore(folder.parent / "generator's runs").run):
-        write_class(course := Course.at(folder), students, seed)
-    return course
-
-
 def forget(course: Course) -> None:
     """No gradebook, no results, no stored run."""
     (course.root / "gradebook.db").unlink(missing_ok=True)
-    for folder in (".regkit", "autograded"):
+    for folder in (".regkit", "autograded", "backups"):
         shutil.rmtree(course.root / folder, ignore_errors=True)
 
 

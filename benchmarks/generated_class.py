@@ -2,8 +2,11 @@
 
 import random
 from collections.abc import Iterator
+from pathlib import Path
 
-from autograders.checks import run_of
+from autograders.checks.runs import run_of, runs_from
+from autograders.engine.execution.store import RunStore, use_one_blas_thread
+from autograders.staff.authoring.new_course import init
 from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole
 from course_lib import Settings, lab
@@ -24,6 +27,14 @@ INGREDIENTS: dict[str, tuple[float, ...]] = {
     "eps": (0, 0, 0.05, 0.1),
     "aug": (False, False, False, True),
 }
+
+
+def generated(folder: Path, students: int, seed: int) -> Course:
+    init(folder)
+    use_one_blas_thread()
+    with runs_from(RunStore(folder.parent / "generator's runs").run):
+        write_class(course := Course.at(folder), students, seed)
+    return course
 
 
 def write_class(course: Course, students: int, seed: int) -> None:

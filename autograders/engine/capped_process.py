@@ -1,5 +1,6 @@
 """A process for work whose cost a submission or a check decides, so that it can be cut short."""
 
+import math
 import os
 import pickle
 import queue
@@ -14,6 +15,7 @@ import psutil
 
 from .execution.clock import TICK_SECONDS, Clock, MachineTrouble
 from .limits import MB
+from .notebook.reading import Ungradable
 
 Value = TypeVar("Value")
 
@@ -28,6 +30,10 @@ autograders.engine.capped_process.serve()
 
 class PastCap(Exception):
     """The work took more time or memory than it was given."""
+
+    def __init__(self, cap: str, is_memory: bool) -> None:
+        super().__init__(cap)
+        self.is_memory = is_memory
 
 
 class CappedProcess:
@@ -45,9 +51,9 @@ class CappedProcess:
             self._start()
         try:
             if not self.is_ready:  # its start-up is not the caller's time
-                self.is_ready = self._reply(seconds=300, memory_mb=float("inf"))
+                self.is_ready = self._reply(seconds=math.inf, memory_mb=math.inf)
             with suppress(OSError):  # if it has died, the wait for a reply says so
-                _send(self.process.stdin, (function, arguments))
+                _send(self.requests, (function, arguments))
             reply = self._reply(seconds, memory_mb)
         except BaseException:
             self.close()
@@ -57,22 +63,23 @@ class CappedProcess:
         return reply
 
     def close(self) -> None:
-        with suppress(psutil.NoSuchProcess):
-            self.process.kill()
+        self.process.kill()
         with suppress(OSError):
-            self.process.stdin.close()
+            self.requests.close()
         self.process.wait()
 
     def _start(self) -> None:
         # pytest would take options and plugins from the environment.
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
-        self.process = psutil.Popen(
+        self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", START, *filter(None, sys.path)],
             env=environment | ONE_THREAD,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
+        assert self.process.stdin and self.process.stdout
+        self.requests = self.process.stdin
         self.replies, self.is_ready = _received(self.process.stdout, lambda: None), False
 
     def _reply(self, seconds: float, memory_mb: float) -> Any:
@@ -81,15 +88,17 @@ class CappedProcess:
         while clock.used() < seconds:
             with suppress(queue.Empty):
                 if (reply := self.replies.get(timeout=TICK_SECONDS)) is None:
-                    raise MachineTrouble("the process that checks and draws notebooks was killed")
+                    raise MachineTrouble(
+                        "the process that reads, checks and draws notebooks was killed"
+                    )
                 return reply
             if self._memory() > most_memory:
-                raise PastCap(f"{memory_mb:g} MB")
-        raise PastCap(f"{seconds:g} s")
+                raise PastCap(f"{memory_mb:g} MB", is_memory=True)
+        raise PastCap(f"{seconds:g} s", is_memory=False)
 
     def _memory(self) -> int:
         with suppress(psutil.Error):
-            return self.process.memory_info().rss
+            return psutil.Process(self.process.pid).memory_info().rss
         return 0
 
 
@@ -102,7 +111,7 @@ def serve() -> None:
         function, arguments = request
         try:
             reply = function(*arguments)
-        except OSError as error:
+        except (OSError, Ungradable) as error:
             reply = error
         except Exception as error:  # whose own class may not be one that pickle can carry
             reply = RuntimeError(repr(error))

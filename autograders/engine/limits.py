@@ -1,5 +1,6 @@
 """What one notebook may use. Each can be set in the config, as in `c.Limits.cell_seconds = 60`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from course_lib.forms.plain import MOST_ITEMS
@@ -21,9 +22,12 @@ class Limits:
     runs: int = 300  # different calls of train
     cells: int = 2000
     answer_items: int = MOST_ITEMS
-    check_seconds: float = 60  # all the checks of one notebook
+    check_seconds: float = 60  # all the checks of one notebook; and, apart from that, reading it
     drawing_seconds: float = 5  # turning its Markdown and outputs into a page
     drawing_mb: float = 200
+
+    def values_of(self, limits: Iterable[str]) -> dict[str, float]:
+        return {limit: getattr(self, limit) for limit in sorted(limits)}
 
     def explain(self, limit: str) -> str:
         n = getattr(self, limit)

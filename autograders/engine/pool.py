@@ -1,65 +1,131 @@
-"""Spreads jobs over this machine's cores, or over a Dask cluster."""
+"""Spreads jobs over workers, and gives a job to another if its worker is lost."""
 
 import os
+import sys
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import loky
 import psutil
 
+from course_lib.language import in_language
+
 from .capped_process import ONE_THREAD
+from .execution.clock import LONGEST_STALL_SECONDS
+from .execution.kernels import confinement_obstacle
 from .job import Job
 from .result import Graded
 from .stages import grade
+from .ungraded import troubled, ungraded
+from .version import code_digest
 from .worker import Worker, WorkerConfig
 
 Key = TypeVar("Key")
 
 JOBS_AHEAD = 3  # per worker: enough to keep it busy, few enough that memory stays flat
+MOST_LOSSES = 5  # of workers while one job was out
 
 
-class Pool:
-    def __init__(self, executor: Executor, workers: int, config: WorkerConfig) -> None:
-        self.executor, self.workers, self.config = executor, workers, config
+class PoolFailure(Exception):
+    """No job can be graded until something is mended. What has been graded stands."""
+
+
+@dataclass
+class Sent:
+    key: Any
+    job: Job
+    losses: int = 0
+
+
+class Pool(ABC):
+    executor: Executor
+    lost_worker: type[Exception]  # what a job raises if its worker goes
+
+    def __init__(self, workers: int, config: WorkerConfig) -> None:
+        self.workers, self.config = workers, config
 
     def grade(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Graded]]:
         """Results as they come. `jobs` is consumed only as fast as they do."""
-        running: dict[Future[Graded], Key] = {}
+        running: dict[Future[Graded], Sent] = {}
         waiting = iter(jobs)
         while True:
             while len(running) < JOBS_AHEAD * self.workers and (entry := next(waiting, None)):
-                running[self.executor.submit(_grade_here, entry[1], self.config)] = entry[0]
+                running[self.submit(entry[1])] = Sent(*entry)
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+            done = wait(running, timeout=1, return_when=FIRST_COMPLETED).done
+            if not done:
+                self.look_after_workers()
+            for future in done:
+                sent = running.pop(future)
+                try:
+                    yield sent.key, future.result()
+                except self.lost_worker:
+                    sent.losses += 1
+                    if sent.losses < MOST_LOSSES:
+                        running[self.submit(sent.job)] = sent
+                    else:
+                        with in_language(sent.job.translations):
+                            graded = ungraded(
+                                sent.job, troubled("its worker was lost on every try")
+                            )
+                        yield sent.key, graded
+
+    def submit(self, job: Job) -> Future[Graded]:
+        return self.executor.submit(_grade_here, job, self.config, code_digest())
+
+    @abstractmethod
+    def look_after_workers(self) -> None:
+        """Called for each second in which no result comes."""
+
+
+class LocalPool(Pool):
+    lost_worker = BrokenExecutor
+
+    def __init__(self, workers: int, config: WorkerConfig) -> None:
+        super().__init__(workers, config)
+        self.seconds_stopped = 0
+        self.start()
+
+    def start(self) -> None:
+        self.executor = loky.ProcessPoolExecutor(
+            self.workers,
+            initializer=_start_worker,
+            initargs=(self.config, os.getpid()),
+            env=ONE_THREAD,
+        )
+
+    def submit(self, job: Job) -> Future[Graded]:
+        try:
+            return super().submit(job)
+        except BrokenExecutor:
+            self.start()
+            return super().submit(job)
+
+    def look_after_workers(self) -> None:
+        with suppress(psutil.Error):
+            children = psutil.Process().children()
+            stopped = [child for child in children if child.status() == psutil.STATUS_STOPPED]
+            self.seconds_stopped = self.seconds_stopped + 1 if stopped else 0
+            if self.seconds_stopped > LONGEST_STALL_SECONDS:
+                stopped[0].kill()  # so that its job goes to a new one
 
 
 @contextmanager
 def local_pool(workers: int, config: WorkerConfig) -> Iterator[Pool]:
-    executor = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(config, os.getpid()), env=ONE_THREAD
-    )
+    pool = LocalPool(workers, config)
     try:
-        yield Pool(executor, workers, config)
-    except BaseException:
-        executor.shutdown(kill_workers=True)
-        raise
-    executor.shutdown()
-
-
-@contextmanager
-def cluster_pool(address: str, config: WorkerConfig) -> Iterator[Pool]:
-    from distributed import Client
-
-    with Client(address, set_as_default=False) as client:
-        client.wait_for_workers(1, timeout=60)
-        yield Pool(client.get_executor(pure=False), max(sum(client.nthreads().values()), 4), config)
+        yield pool
+    finally:
+        executor: Any = pool.executor
+        executor.shutdown(kill_workers=sys.exc_info()[1] is not None)
 
 
 def _start_worker(config: WorkerConfig, parent: int) -> None:
@@ -69,13 +135,17 @@ def _start_worker(config: WorkerConfig, parent: int) -> None:
     _worker(config, threading.get_ident())
 
 
-def _grade_here(job: Job, config: WorkerConfig) -> Graded:
+def _grade_here(job: Job, config: WorkerConfig, senders_code: str) -> Graded:
+    if senders_code != code_digest():
+        raise PoolFailure("a worker runs another version of the kit; install the same on each")
     return grade(job, _worker(config, threading.get_ident()))
 
 
 @cache
 def _worker(config: WorkerConfig, _thread: int) -> Worker:
     """Executors take only plain functions, so this is how a worker lasts from job to job."""
+    if config.confined and (obstacle := confinement_obstacle()):
+        raise PoolFailure(f"a worker cannot confine students' code, because {obstacle}")
     return Worker(config)
 
 

@@ -79,6 +79,7 @@ class Result(BaseModel):
     answers: dict[str, str] = {}  # each answer as it was read, short enough to show
     tallies: dict[str, float] = {}
     limits_met: dict[str, float] = {}  # raising one of these regrades the submission
+    had_trouble: bool = False  # with the machine, so that the next run tries again
 
     @property
     def automatic_score(self) -> float:
@@ -89,6 +90,10 @@ class Result(BaseModel):
         """By name in the gradebook; None where a person has to give it."""
         written = {answer.name: None if answer.text else 0.0 for answer in self.written}
         return {verdict.name: verdict.score for verdict in self.verdicts} | written
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.had_trouble or any(verdict.status == "error" for verdict in self.verdicts)
 
     @property
     def reasons_to_review(self) -> list[str]:

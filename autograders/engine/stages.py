@@ -5,41 +5,74 @@ from course_lib.forms.plain import shown
 from course_lib.language import _, in_language
 
 from .capped_process import PastCap
-from .execution.runner import Execution, Record
+from .execution.clock import MachineTrouble
+from .execution.record import Record
+from .execution.runner import Execution
 from .job import Job
 from .notebook.autograded import autograded_notebook
 from .notebook.reading import Choice, Ungradable, choose
 from .notebook.repair import Cell, Repaired
 from .notebook.transcript import Transcript, transcribe
-from .result import Graded, Result, Verdict
+from .result import Graded, Result
 from .scoring.attempt import Attempt
 from .scoring.checker import Checked, check
 from .scoring.evidence import Evidence, gather_evidence
 from .scoring.notes import lead_with_causes, notes_on
 from .scoring.review import review_reasons
 from .scoring.written import written_answers
+from .ungraded import troubled, ungraded
 from .worker import Worker
+
+TRIES = 5
 
 
 def grade(job: Job, worker: Worker) -> Graded:
-    """Always returns. A fault of ours goes to a TA, and is never the student's zero."""
+    """Always returns. A fault of ours or of the machine goes to a TA, and is never a zero."""
     worker.tidy()
     with in_language(job.translations):
-        repaired = Repaired([], job.spec)
-        try:
-            choice = choose(job.files, job.spec, job.fingerprints, job.limits)
-            repaired = Repaired(choice.cells, job.spec)
-            attempt = _execute_and_check(job, worker, repaired)
-            result = _explain(job, choice, repaired, attempt)
-            transcript = _draw(job, worker, attempt.cells, attempt.record)
-        except Ungradable as problem:
-            return _ungraded(job, repaired, Result(failure=str(problem)))
-        except Exception as error:
-            worker.close()
-            reason = f"The grader itself failed: {error!r}"
-            return _ungraded(job, repaired, Result(review_reasons=[reason]))
+        for _try in range(TRIES):
+            graded = _grade_once(job, worker)
+            if not graded.result.had_trouble:
+                break
+        return graded
+
+
+def _grade_once(job: Job, worker: Worker) -> Graded:
+    cells = None
+    try:
+        choice, repaired = _read_and_repair(job, worker)
+        cells = repaired.cells
+        attempt = _execute_and_check(job, worker, repaired)
+        result = _explain(job, choice, repaired, attempt)
+        transcript = _draw(job, worker, attempt, result)
+    except Ungradable as problem:
+        limits_met = job.limits.values_of([problem.limit] if problem.limit else [])
+        return ungraded(job, Result(failure=str(problem), limits_met=limits_met))
+    except (MachineTrouble, OSError) as trouble:
+        worker.close()
+        return ungraded(job, troubled(trouble), cells)
+    except Exception as error:
+        worker.close()
+        return ungraded(job, Result(review_reasons=[f"The grader itself failed: {error}"]), cells)
     notebook = autograded_notebook(transcript, job.spec, result)
     return Graded(result, transcript, notebook, attempt.record.answers, attempt.checked.runs_used)
+
+
+def _read_and_repair(job: Job, worker: Worker) -> tuple[Choice, Repaired]:
+    limits = job.limits
+    try:
+        return worker.capped.call(
+            _read, job, seconds=limits.check_seconds, memory_mb=limits.memory_mb
+        )
+    except PastCap as cap:
+        message = _("Reading the notebook passed the limit of {limit}.", limit=cap)
+        raise Ungradable(message).past("memory_mb" if cap.is_memory else "check_seconds") from None
+
+
+def _read(job: Job) -> tuple[Choice, Repaired]:
+    with in_language(job.translations):
+        choice = choose(job.files, job.spec, job.fingerprints, job.limits)
+        return choice, Repaired(choice.cells, job.spec)
 
 
 def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
@@ -53,9 +86,9 @@ def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
 
     as_handed_in, original_order = attempt(repaired.cells), repaired.in_original_order()
     is_broken = as_handed_in.lost and as_handed_in.failed_own_cells
-    if is_broken and original_order != repaired.cells:
+    if is_broken and not as_handed_in.record.trouble and original_order != repaired.cells:
         reordered = attempt(original_order)
-        if reordered.checked.score > as_handed_in.checked.score:
+        if reordered.record.trouble or reordered.checked.score > as_handed_in.checked.score:
             return reordered
     return as_handed_in
 
@@ -82,6 +115,8 @@ def _require_set_up(job: Job, cells: list[Cell], record: Record) -> None:
     for position, (cell, expected) in enumerate(zip(cells, job.spec.released, strict=False)):
         if cell.origin != expected or cell.is_students:
             return
+        if position in record.stops:
+            raise MachineTrouble(f"the set-up cell did not finish ({record.stops[position]})")
         outputs = record.outputs.get(position)
         if outputs and (outputs.error or outputs.skipped):
             error = outputs.error.evalue if outputs.error else outputs.skipped[0].error
@@ -108,6 +143,7 @@ def _explain(job: Job, choice: Choice, repaired: Repaired, attempt: Attempt) -> 
     if attempt.cells != repaired.cells:
         notes.append(_("The cells had been moved, and were run in the original order."))
     reasons = review_reasons(attempt, choice, repaired)
+    cut_outputs = [name for each in attempt.record.outputs.values() for name in each.limits_met]
     return Result(
         verdicts=attempt.checked.verdicts,
         written=attempt.written,
@@ -116,28 +152,27 @@ def _explain(job: Job, choice: Choice, repaired: Repaired, attempt: Attempt) -> 
         review_cells=sorted({r.position for r in reasons if r.position is not None}),
         answers={name: shown(value) for name, value in attempt.checked.reading.answers.items()},
         tallies=attempt.checked.tallies,
-        limits_met=attempt.record.limits_met,
+        limits_met=job.limits.values_of([*choice.limits_met, *attempt.costly_limits, *cut_outputs]),
+        had_trouble=bool(attempt.record.trouble),
     )
 
 
-def _draw(job: Job, worker: Worker, cells: list[Cell], record: Record) -> Transcript:
+def _draw(job: Job, worker: Worker, attempt: Attempt, result: Result) -> Transcript:
     """Markup that is too costly to draw is shown as plain text, which costs no points."""
-    try:
-        return worker.capped.call(
-            transcribe,
-            cells,
-            record.outputs,
-            record.stops,
-            seconds=job.limits.drawing_seconds,
-            memory_mb=job.limits.drawing_mb,
-        )
-    except PastCap:
-        return transcribe(cells, record.outputs, record.stops, as_text=True)
-
-
-def _ungraded(job: Job, repaired: Repaired, result: Result) -> Graded:
-    result.written = written_answers(repaired.cells, {})
-    status = "blocked" if result.failure else "error"
-    result.verdicts = [Verdict.on(criterion, status) for criterion in job.spec.criteria]
-    transcript = transcribe(repaired.cells, {}, {}, as_text=True)
-    return Graded(result, transcript, autograded_notebook(transcript, job.spec, result))
+    limits, what = job.limits, (attempt.cells, attempt.record.outputs, attempt.record.stops)
+    for _try in range(2):
+        try:
+            return worker.capped.call(
+                transcribe, *what, seconds=limits.drawing_seconds, memory_mb=limits.drawing_mb
+            )
+        except PastCap as cap:
+            result.limits_met |= limits.values_of(
+                ["drawing_mb" if cap.is_memory else "drawing_seconds"]
+            )
+            break
+        except (MachineTrouble, RuntimeError):  # killed from outside, or by the markup itself
+            continue
+    result.notes.append(
+        _("Its text is too costly to draw, so it is shown plain. This costs no points.")
+    )
+    return transcribe(*what, as_text=True)

@@ -1,6 +1,7 @@
 """What is kept from one job to the next, because it is slow to start."""
 
 import gc
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from autograders.sandbox.agent import Briefing
 
 from .capped_process import CappedProcess
 from .execution.confined_kernel import ConfinedKernel, ForkServerClient
-from .execution.kernels import Kernel, confinement_obstacle
+from .execution.kernels import Kernel
 from .execution.store import RunStore, use_one_blas_thread
 from .limits import MB, Limits
 
@@ -35,13 +36,14 @@ class Worker:
     """Grades one notebook at a time."""
 
     def __init__(self, config: WorkerConfig) -> None:
-        if config.confined and (obstacle := confinement_obstacle()):
-            raise RuntimeError(f"this worker cannot confine a notebook: {obstacle}")
         use_one_blas_thread()
         self.config, self.cache = config, config.cache_folder
         self.store, self.notebooks = RunStore(self.cache / "runs"), 0
-        self.capped = CappedProcess()  # runs the checks, and draws the notebook
-        self.fork_server = ForkServerClient(config.private, self.cache) if config.confined else None
+        self.capped = CappedProcess()  # reads, checks and draws
+        self.fork_server: ForkServerClient | None = None
+        if config.confined:
+            with suppress(OSError):  # it is tried again, and reported, with the first notebook
+                self.fork_server = ForkServerClient(config.private, self.cache)
 
     def start_kernel(self, limits: Limits, briefing: Briefing) -> Kernel:
         if not self.config.confined:

@@ -8,6 +8,7 @@ import gc
 import json
 import os
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -27,6 +28,7 @@ from .kernel import serve, warm_kernel
 from .readable import readable_paths
 
 WATCH_SECONDS = 0.1
+NEARLY_FULL_BYTES = 100_000
 
 
 class ForkServer:
@@ -59,7 +61,7 @@ class ForkServer:
             _, listeners, *_ = socket.recv_fds(ours, 1, 1)
         if not listeners:
             raise RuntimeError("a kernel could not be confined")
-        self.control.send(b"started")
+        self.control.send(json.dumps({"pid": pid}).encode())
         with Listener(listeners[0]) as listener:
             try:
                 limit = self._watch(pid, listener, limits)
@@ -67,7 +69,9 @@ class ForkServer:
                 status = _end_family(pid)
         while self.control.recv(16) == b"interrupt":  # until "stop", or the grader's exit
             pass
-        self.control.send(json.dumps({"limit": limit, "status": status}).encode())
+        is_disk_full = shutil.disk_usage(self.scratch).free < NEARLY_FULL_BYTES
+        report = {"limit": limit, "status": status, "is_disk_full": is_disk_full}
+        self.control.send(json.dumps(report).encode())
 
     def _become_kernel(
         self, limits: dict[str, int], descriptors: list[int], fork_server: socket.socket

@@ -1,33 +1,57 @@
 """Which files a kernel may read: Python, its libraries and system programs, less the secrets."""
 
+import os
 import sys
+import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import course_lib
 
 SYSTEM = """
-    /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/lib
+    /bin /usr/bin /usr/lib/locale /usr/share/fonts /usr/share/locale /usr/share/zoneinfo
     /usr/local/share/fonts /etc/ld.so.cache /etc/localtime /etc/fonts /etc/mime.types
     /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu /dev/zero /dev/random /dev/urandom
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
 """
+# People keep all sorts of things in these, so only their shared libraries are granted.
+LIBRARY_FOLDERS = "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/local/lib64"
 KIT = ("autograders", "reference_solution", "regkit-*")
+NO_LIBRARY = ("*.zip", "*.whl", "*.tar*", "*.db", "*.ipynb")
+COURSES = ("*/reference_solution", "*/*/reference_solution")  # a course or a clone has this folder
 
 
 def readable_paths(site_folders: list[Path], private: list[Path]) -> list[Path]:
     """Landlock can only grant whole trees, so a tree that holds a secret is granted in parts."""
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
-    python = [p / part for p in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
-    roots = [*map(Path, SYSTEM.split()), *python, *site_folders, Path(course_lib.__file__).parent]
+    standard_library = Path(sysconfig.get_path("stdlib"))
+    roots = [*map(Path, SYSTEM.split()), standard_library, *site_folders]
+    roots += [Path(course_lib.__file__).parent]
+    roots += [prefix / part for prefix in prefixes for part in ("bin", "pyvenv.cfg")]
     roots += [entry for site in site_folders for entry in site.iterdir() if entry.is_symlink()]
-    roots = [root.resolve() for root in roots if root.exists()]
+    folders = [*LIBRARY_FOLDERS.split(), *os.environ.get("LD_LIBRARY_PATH", "").split(":")]
+    for folder in {*map(Path, filter(None, folders)), *(prefix / "lib" for prefix in prefixes)}:
+        roots += _shared_libraries(folder)
 
-    # Any Python under those roots may have a copy of the kit installed.
-    all_sites = [*site_folders, *(s for root in roots for s in root.glob("python*/*-packages"))]
-    copies = [copy for site in all_sites for name in KIT for copy in site.glob(name)]
-    secrets = {path.resolve() for path in [*private, *copies, Path(__file__).parents[1]]}
-    return sorted({path for root in set(roots) for path in _without(root, secrets)})
+    secrets = [*private, Path(__file__).parents[1]]
+    for site in site_folders:
+        secrets += [path for pattern in (*KIT, *NO_LIBRARY) for path in site.glob(pattern)]
+        secrets += [path.parent for pattern in COURSES for path in site.glob(pattern)]
+    # Under a virtual environment, the base Python's packages are not ours.
+    secrets += set(standard_library.glob("*-packages")) - set(site_folders)
+    resolved = {path.resolve() for path in secrets}
+    existing = {root.resolve() for root in roots if root.exists()}
+    return sorted({path for root in existing for path in _without(root, resolved)})
+
+
+def _shared_libraries(folder: Path) -> Iterator[Path]:
+    """Those in `folder`, and each sub-folder that holds some, such as x86_64-linux-gnu."""
+    with suppress(OSError):
+        for entry in list(folder.iterdir()):
+            with suppress(OSError):
+                if ".so" in entry.suffixes or (entry.is_dir() and any(entry.glob("*.so*"))):
+                    yield entry
 
 
 def _without(path: Path, secrets: set[Path]) -> Iterator[Path]:

@@ -1,7 +1,6 @@
 """The `regkit` command line."""
 
 import sys
-from concurrent.futures import BrokenExecutor
 from importlib.metadata import version
 from typing import Annotated
 
@@ -44,6 +43,6 @@ def main() -> None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app()
-    except (Refusal, OSError, BrokenExecutor) as refusal:
+    except (Refusal, OSError) as refusal:
         say(refusal, stderr=True)
         sys.exit(REFUSED)

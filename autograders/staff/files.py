@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import shutil
 import zipfile
 from contextlib import suppress
@@ -10,13 +11,16 @@ from pathlib import Path
 
 def write_whole(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(f".{path.name[:100]}.{os.getpid()}.part")
     try:
         draft.unlink(missing_ok=True)  # whatever it is, it is not written through
         draft.write_bytes(data)
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def zipped(files: dict[str, bytes]) -> bytes:
@@ -33,11 +37,21 @@ def unzipped(path: Path) -> dict[str, bytes]:
 
 
 def move(old: Path, new: Path) -> None:
-    if old.exists():
+    """A folder. If `new` is there already, what is in `old` joins it."""
+    if not old.exists():
+        return
+    if new.exists():
+        for child in list(old.iterdir()):
+            if child.is_dir():
+                move(child, new / child.name)
+            else:
+                child.replace(new / child.name)
+    else:
         new.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(old, new)
+    for emptied in (old, old.parent):
         with suppress(OSError):
-            old.parent.rmdir()  # only if that left it empty
+            emptied.rmdir()
 
 
 def digest(*parts: object) -> str:

@@ -21,9 +21,9 @@ from traitlets.config import Config
 from autograders.engine.limits import Limits
 from autograders.staff.course.folder import Course
 from autograders.staff.gradebook.cohort import edit_cohort, read_cohort
-from autograders.staff.gradebook.deadlines import DailyPenalty
 
 from .authoring import release
+from .course.outputs import safe_output
 from .gradebook import database, grading
 from .lms import export
 from .pages import feedback
@@ -31,9 +31,9 @@ from .refusal import Refusal
 
 
 def wire(config: Config) -> None:
-    config.RegkitWiring.active = True
-    if "plugin_class" not in config.AssignLatePenalties:
-        config.AssignLatePenalties.plugin_class = DailyPenalty
+    config.Wiring.by_regkit = True
+    if "update" not in config.ExchangeCollect:  # or a resubmission would be left where it is
+        config.ExchangeCollect.update = True
     if "timeout" not in config.Execute:  # for `nbgrader validate`
         config.Execute.timeout = math.ceil(config.Limits.get("cell_seconds", Limits.cell_seconds))
     config.ExportApp.plugin_class = Export
@@ -49,7 +49,7 @@ def _take_over(converter_class: Any, work: Callable[[Any, Course, list[str]], No
     stock_start = converter_class.start
 
     def start(converter: Any) -> None:
-        if "active" not in converter.config.RegkitWiring:  # another course on the same server
+        if "by_regkit" not in converter.config.Wiring:  # another course on the same server
             return stock_start(converter)
         try:
             course = Course(converter.config, converter.coursedir)
@@ -118,7 +118,7 @@ class Export(ExportPlugin):
                 standings = cohort.standings(course.select(self.assignment))
                 students = [str(student) for student in self.student]
                 chosen = (s for s in standings if not students or s.student.id in students)
-                export.write_csv(Path(self.to or "grades.csv"), chosen)
+                export.write_csv(safe_output(course, Path(self.to or "grades.csv")), chosen)
         except (Refusal, OSError) as refusal:
             raise SystemExit(str(refusal)) from None
 

@@ -20,7 +20,10 @@ def console(stderr: bool = False) -> Console:
 
 def say(text: object, stderr: bool = False) -> None:
     printable = "".join(c if c.isprintable() else " " for c in str(text))
-    console(stderr).print(printable, soft_wrap=True)
+    screen = console(stderr)
+    screen.print(
+        printable.encode(screen.encoding, "replace").decode(screen.encoding), soft_wrap=True
+    )
 
 
 def tracked(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
@@ -53,8 +56,8 @@ def summarise(standings: Iterable["Standing"], statuses: Iterable[str]) -> bool:
         if standing.status in ("failed", "review"):
             who = f"{standing.student.id} {standing.assignment}"
             say(f"{standing.status}: {who}: {' '.join(standing.reasons)}")
-            verdicts = standing.result.verdicts if standing.result else []
-            trouble |= standing.status == "failed" or any(v.status == "error" for v in verdicts)
+            is_unfinished = standing.result is not None and standing.result.is_unfinished
+            trouble |= standing.status == "failed" or is_unfinished
     means = {name: f"{sum(values) / len(values):.1f}" for name, values in scores.items()}
     rows = ([a, *(count[s] for s in statuses), means.get(a, "-")] for a, count in counts.items())
     table(["assignment", *statuses, "mean"], rows)

@@ -1,7 +1,8 @@
 """Time as a process has used it, so that a busy or paused machine changes no grade."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -23,10 +24,15 @@ class Clock:
         with suppress(psutil.Error):
             self.processor_seconds[pid] = _processor_seconds(psutil.Process(pid))
 
-    def charge(self, seconds: float) -> None:
-        """For work that was done on the process's behalf, while it waited."""
-        self.total += seconds
-        self.last_look = time.monotonic()
+    @contextmanager
+    def on_its_behalf(self) -> Iterator[None]:
+        """For work that this thread does while the process waits: its processor time is charged."""
+        start, start_here = time.monotonic(), time.thread_time()
+        try:
+            yield
+        finally:
+            self.total += time.thread_time() - start_here
+            self.last_look += time.monotonic() - start
 
     def used(self) -> float:
         """Ask at least once a tick: a longer gap is taken for a pause of the whole machine."""

@@ -3,21 +3,22 @@
 import json
 import os
 import pickle
+import shutil
 import site
 import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+from typing import Any
 
 import course_lib
 from autograders.engine.limits import MB, Limits
 from autograders.sandbox import agent
 
-from .kernels import Ending, KernelDied
+from .clock import LONGEST_STALL_SECONDS, MachineTrouble
+from .kernels import Ending, KernelDied, KernelGarbled
 
-SEND_SECONDS = 10  # a kernel that takes longer to read has stopped listening
 LIMIT_FIELDS = {"memory": "memory_mb", "disk": "disk_mb", "processes": "processes"}
 
 # The package is importable just long enough to load, under a name that leads nowhere else.
@@ -38,7 +39,8 @@ class ForkServerClient:
 
     def __init__(self, private: tuple[Path, ...], cache: Path) -> None:
         self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        scratch = tempfile.mkdtemp(prefix="regkit-scratch-")
+        self.control.settimeout(5 * LONGEST_STALL_SECONDS)  # its start-up counts, on a busy machine
+        self.scratch = scratch = tempfile.mkdtemp(prefix="regkit-scratch-")
         user_site = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
         sites = [
             folder for folder in [*user_site, *site.getsitepackages()] if Path(folder).is_dir()
@@ -59,7 +61,12 @@ class ForkServerClient:
 
     def close(self) -> None:
         self.control.close()
-        self.process.wait()
+        try:
+            self.process.wait(timeout=10)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+        shutil.rmtree(self.scratch, ignore_errors=True)  # if it was killed before it could tidy up
 
 
 def _environment(scratch: str, cache: Path) -> dict[str, str]:
@@ -95,30 +102,32 @@ class ConfinedKernel:
         with their_link, their_orders:
             descriptors = [their_link.fileno(), their_orders.fileno()]
             socket.send_fds(self.control, [json.dumps(order).encode()], descriptors)
-        if self.control.recv(16) != b"started":
-            raise RuntimeError("no confined kernel could be started")
+        self.pid = self._report()["pid"]
         self._send(self.orders, briefing)
 
     def execute(self, code: str) -> None:
         self._send(self.orders, code)
 
-    def receive(self, deadline: float) -> bytes:
-        searched = 0
-        while time.monotonic() < deadline:
-            if (end := self.buffer.find(b"\n", searched)) >= 0:
-                line = bytes(self.buffer[:end])
-                del self.buffer[: end + 1]
-                return line
-            searched = len(self.buffer)
-            self.link.settimeout(max(deadline - time.monotonic(), 0.001))
+    def receive(self, seconds: float) -> bytes | None:
+        if b"\n" not in self.buffer:
+            self.link.settimeout(seconds)
             try:
-                chunk = self.link.recv(1 << 18)
+                chunk = self.link.recv(1 << 20)
+            except TimeoutError:
+                return None
             except ConnectionError:
                 chunk = b""
-            if not chunk or searched > agent.MESSAGE_BYTES:
+            if not chunk:
                 raise KernelDied
             self.buffer += chunk
-        raise TimeoutError
+        end = self.buffer.find(b"\n")
+        if end < 0:
+            if len(self.buffer) > agent.MESSAGE_BYTES:
+                raise KernelGarbled
+            return None
+        line = bytes(self.buffer[:end])
+        del self.buffer[: end + 1]
+        return line
 
     def reply(self, value: object) -> None:
         self._send(self.link, value)
@@ -129,13 +138,20 @@ class ConfinedKernel:
     def close(self) -> Ending:
         with self.link, self.orders:
             self.control.send(b"stop")
-            report = json.loads(self.control.recv(4096))
-        return Ending(LIMIT_FIELDS.get(report["limit"]), report["status"])
+            report = self._report()
+        return Ending(LIMIT_FIELDS.get(report["limit"]), report["status"], report["is_disk_full"])
+
+    def _report(self) -> dict[str, Any]:
+        if not (report := self.control.recv(4096)):
+            raise MachineTrouble("the process that starts confined kernels has gone")
+        return json.loads(report)
 
     def _send(self, channel: socket.socket, value: object) -> None:
         """Pickles travel only this way, from the grader to the kernel."""
-        channel.settimeout(SEND_SECONDS)
+        channel.settimeout(LONGEST_STALL_SECONDS)
         try:
             channel.sendall(pickle.dumps(value))
+        except TimeoutError:
+            raise MachineTrouble("the kernel stopped listening") from None
         except OSError:
             raise KernelDied from None

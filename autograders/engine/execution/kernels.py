@@ -6,20 +6,27 @@ from typing import Protocol
 
 
 class KernelDied(Exception):
-    """It exited, or stopped making sense."""
+    """It has gone."""
+
+
+class KernelGarbled(Exception):
+    """It has stopped making sense."""
 
 
 @dataclass(frozen=True)
 class Ending:
     limit: str | None = None  # the field of Limits for which it was ended
     status: int | None = None  # its exit code, or minus the signal that ended it
+    is_disk_full: bool = False  # the machine's, which holds its scratch folder
 
 
 class Kernel(Protocol):
+    pid: int
+
     def execute(self, code: str) -> None: ...
 
-    def receive(self, deadline: float) -> bytes:
-        """The next message. Raises TimeoutError at `deadline`, or KernelDied."""
+    def receive(self, seconds: float) -> bytes | None:
+        """The next message, if one comes in that time."""
 
     def reply(self, value: object) -> None: ...
 

@@ -1,158 +1,171 @@
 """Runs a notebook's cells, answers their calls to `train` and `measure_test`, keeps the record."""
 
 import signal
-import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
-from autograders.engine.limits import Limits
+from autograders.engine.limits import MB, Limits
 from course_lib import load_data
 from course_lib.lab import Lab
 from course_lib.language import _
 
-from .kernels import Ending, Kernel, KernelDied
-from .messages import Answers, Request, Signal, Skipped, parse
+from .clock import TICK_SECONDS, Clock, MachineTrouble
+from .kernels import Ending, Kernel, KernelDied, KernelGarbled
+from .messages import Answers, Error, Request, Signal, Skipped, parse
 from .outputs import Outputs
+from .record import Moment, Record
 from .store import RunStore, StillTraining
 
 GRACE_SECONDS = 2  # for an interrupted cell to end
 MOST_KERNELS = 4
+MOST_ANSWER_BYTES = 20 * MB  # over the whole notebook; honest ones come to a few thousand
+SENT_FROM_OUTSIDE = (-1, -2, -9, -15)  # SIGHUP, SIGINT, SIGKILL, SIGTERM
 
 
-@dataclass(frozen=True)
-class Moment:
-    """How things stood when a cell ended."""
-
-    answers: dict[str, Any]
-    run_count: int
-
-
-@dataclass
-class Record:
-    """All that is known of a notebook's execution. The logbook is the grader's own."""
-
-    lab: Lab
-    answers: dict[str, Any] = field(default_factory=dict)  # the latest
-    misnamed: dict[str, str] = field(default_factory=dict)
-    took_test_images: bool = False
-    moments: dict[int, Moment] = field(default_factory=dict)  # by position in the notebook
-    outputs: dict[int, Outputs] = field(default_factory=dict)
-    stops: dict[int, str] = field(default_factory=dict)  # why a cell was cut short
-    limits_met: dict[str, float] = field(default_factory=dict)
-
-    @property
-    def failed_cells(self) -> list[int]:
-        return [p for p, outputs in self.outputs.items() if outputs.error or p in self.stops]
+class OutOfTime(Exception):
+    pass
 
 
 class Execution:
     """When a cell takes its kernel down, a new kernel replays the others and carries on."""
 
+    kernel: Kernel
+    clock: Clock
+
     def __init__(self, start_kernel: Callable[[], Kernel], store: RunStore, limits: Limits) -> None:
-        self.start_kernel, self.limits = start_kernel, limits
+        self.start_kernel, self.store, self.limits = start_kernel, store, limits
         self.record = Record(Lab())
-        self.store = store
-        self.deadline = self.notebook_deadline = float("inf")
+        self.seconds_left = limits.notebook_seconds  # when the kernel in hand started
         self.earlier_answers: dict[str, Any] = {}
-        self.output_spent = 0
+        self.output_spent = self.answer_bytes = 0
 
     def run(self, cells: Mapping[int, str]) -> Record:
-        for _attempt in range(MOST_KERNELS):
-            kernel, fatal = self.start_kernel(), None
-            latest = time.monotonic() + self.limits.notebook_seconds
-            self.notebook_deadline = min(self.notebook_deadline, latest)
+        for _kernel in range(MOST_KERNELS):
             try:
-                fatal = self._first_fatal_cell(kernel, cells)
+                self.kernel = self.start_kernel()
+            except KernelDied:
+                raise MachineTrouble("the kernel died as it started") from None
+            try:
+                self.clock = Clock(self.kernel.pid)
+                fatal, has_died = self._first_fatal_cell(cells)
             finally:
-                ending = kernel.close()
+                ending = self.kernel.close()
+            if ending.is_disk_full:
+                raise MachineTrouble("the temporary disk is full")
             if fatal is None:
                 break
-            if ending.limit:
-                self._stop(fatal, ending.limit)
-            self.record.stops.setdefault(fatal, _cause_of_death(ending))
+            self._explain_ending(fatal, ending, has_died)
             self.earlier_answers = self.record.answers
-            if time.monotonic() >= self.notebook_deadline:
+            self.seconds_left -= self.clock.total
+            if self.seconds_left <= 0:
                 self._stop(fatal, "notebook_seconds")
                 break
         return self.record
 
-    def _first_fatal_cell(self, kernel: Kernel, cells: Mapping[int, str]) -> int | None:
+    def _first_fatal_cell(self, cells: Mapping[int, str]) -> tuple[int | None, bool]:
+        """Its position, and whether the kernel died there without our ending it."""
         for position, code in cells.items():
             if position in self.record.stops:
                 continue
             outputs = Outputs(self.limits, self.output_spent)
-            replay = self.record.outputs.setdefault(position, outputs) is not outputs
+            is_replay = self.record.outputs.setdefault(position, outputs) is not outputs
             try:
-                self._run_cell(kernel, position, code, outputs)
-            except (KernelDied, TimeoutError):
-                return position
+                self._run_cell(position, code, outputs)
+            except (KernelDied, KernelGarbled, OutOfTime) as ending:
+                return position, isinstance(ending, KernelDied)
             finally:
-                if not replay:
+                if not is_replay:
                     self.output_spent += outputs.spent
                     moment = Moment(self.record.answers, len(self.record.lab.runs))
                     self.record.moments[position] = moment
-            if outputs.error and outputs.error.evalue.startswith("[Errno 27]"):  # file too large
-                self._stop(position, "disk_mb")
-                return position
-            if outputs.error and outputs.error.ename.endswith("MemoryError"):
-                self._stop(position, "memory_mb")
-                return position  # what it allocated would starve the later cells
-        return None
+            if outputs.error and self._is_fatal(position, outputs.error):
+                return position, False
+        return None, False
 
-    def _run_cell(self, kernel: Kernel, position: int, code: str, outputs: Outputs) -> None:
-        self.deadline = min(time.monotonic() + self.limits.cell_seconds, self.notebook_deadline)
-        kernel.execute(code)
+    def _is_fatal(self, position: int, error: Error) -> bool:
+        """Whether what the cell left behind would starve the later ones."""
+        if error.evalue.startswith("[Errno 27]"):  # file too large
+            self._stop(position, "disk_mb")
+            return True
+        if error.ename.endswith("MemoryError"):
+            self._stop(position, "memory_mb")
+            return True
+        if error.evalue.startswith(("[Errno 28]", "[Errno 122]")):
+            self.record.trouble[position] = "the temporary disk was full"
+        elif error.ename == "KeyboardInterrupt" and position not in self.record.stops:
+            self.record.trouble[position] = "the kernel was interrupted, and not by the grader"
+        return False
+
+    def _explain_ending(self, position: int, ending: Ending, has_died: bool) -> None:
+        if ending.limit:
+            self._stop(position, ending.limit)
+        elif has_died and ending.status in SENT_FROM_OUTSIDE:
+            self.record.trouble[position] = "the kernel was killed, and not by the grader"
+        self.record.stops.setdefault(position, _cause_of_death(ending))
+
+    def _run_cell(self, position: int, code: str, outputs: Outputs) -> None:
+        until = min(self.clock.used() + self.limits.cell_seconds, self.seconds_left)
+        self.kernel.execute(code)
         try:
-            self._converse(kernel, position, outputs, self.deadline, interrupted=False)
-        except TimeoutError as timeout:
+            self._converse(position, outputs, until, interrupted=False)
+        except (OutOfTime, StillTraining) as timeout:
             self._stop(position, "cell_seconds")
             if isinstance(timeout, StillTraining):  # the cell is waiting for our reply
-                kernel.reply(KeyboardInterrupt())
+                self.kernel.reply(KeyboardInterrupt())
             else:
-                kernel.interrupt()
-            grace = time.monotonic() + GRACE_SECONDS
-            self._converse(kernel, position, outputs, grace, interrupted=True)
-            if time.monotonic() >= self.notebook_deadline:
-                raise
+                self.kernel.interrupt()
+            self._converse(position, outputs, self.clock.used() + GRACE_SECONDS, interrupted=True)
+            if self.clock.used() >= self.seconds_left:
+                raise OutOfTime from None
 
-    def _converse(
-        self, kernel: Kernel, position: int, outputs: Outputs, until: float, interrupted: bool
-    ) -> None:
-        while True:
+    def _converse(self, position: int, outputs: Outputs, until: float, interrupted: bool) -> None:
+        while self.clock.used() < until:
+            if (line := self.kernel.receive(TICK_SECONDS)) is None:
+                continue
             try:
-                message = parse(kernel.receive(until))
+                message = parse(line)
             except ValueError:
-                raise KernelDied from None
+                raise KernelGarbled from None
             match message:
                 case Signal(type="done"):
                     return
                 case Answers():
-                    self.record.answers = self.earlier_answers | message.values
-                    self.record.misnamed = message.misnamed
-                    kernel.reply(None)
+                    self._take_answers(message, len(line))
+                    self.kernel.reply(None)
                 case Skipped():
                     outputs.add(message)
-                    kernel.reply(None)
+                    self.kernel.reply(None)
                 case Signal(type="test_images"):
                     self.record.took_test_images = True
-                    kernel.reply(None)
+                    self.kernel.reply(None)
                 case Signal(type="data"):
-                    kernel.reply(load_data())
+                    self.kernel.reply(load_data())
                 case Request() if interrupted:
-                    kernel.reply(KeyboardInterrupt())
+                    self.kernel.reply(KeyboardInterrupt())
                 case Request():
-                    kernel.reply(self._serve(message, position))
+                    with self.clock.on_its_behalf():
+                        reply = self._serve(message, position, until - self.clock.total)
+                    self.kernel.reply(reply)
                 case _:
                     outputs.add(message)
+        raise OutOfTime
 
-    def _serve(self, request: Request, position: int) -> object:
+    def _take_answers(self, message: Answers, size: int) -> None:
+        answers = self.earlier_answers | message.values
+        if repr(answers) != repr(self.record.answers):  # otherwise the moments share one copy
+            self.answer_bytes += size
+            if self.answer_bytes > MOST_ANSWER_BYTES:
+                raise KernelGarbled
+            self.record.answers = answers
+        self.record.misnamed = message.misnamed
+
+    def _serve(self, request: Request, position: int, seconds: float) -> object:
         lab = self.record.lab
-        if request.settings not in lab.runs and len(lab.runs) >= self.limits.runs:
-            self._stop(position, "runs")
-            return RuntimeError(self.record.stops[position])
         if request.settings not in lab.runs:
-            lab.runs[request.settings] = self.store.run(request.settings, self.deadline)
+            if len(lab.runs) >= self.limits.runs:
+                self._stop(position, "runs")
+                return RuntimeError(self.record.stops[position])
+            lab.runs[request.settings] = self.store.run(request.settings, seconds)
         run = lab.runs[request.settings]
         return run if request.type == "train" else lab.measure_test(run)
 

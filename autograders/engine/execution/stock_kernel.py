@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import tempfile
 import time
+from typing import Any
 
 import zmq
 from jupyter_client import KernelManager
@@ -31,6 +32,9 @@ class StockKernel:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
+        provisioner: Any = self.manager.provisioner
+        self.process = provisioner.process
+        self.pid = self.process.pid
         self.client = self.manager.client()
         self.client.start_channels(hb=False)
         self.client.wait_for_ready(START_SECONDS)
@@ -47,7 +51,8 @@ class StockKernel:
     def execute(self, code: str) -> None:
         self.cell = self.client.execute(code, allow_stdin=True, stop_on_error=False)
 
-    def receive(self, deadline: float) -> bytes:
+    def receive(self, seconds: float) -> bytes | None:
+        deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             ready = dict(self.poller.poll(100))
             if self.client.iopub_channel.socket in ready:
@@ -65,7 +70,7 @@ class StockKernel:
                 self.client.input(END_OF_INPUT)
             elif not self.manager.is_alive():
                 raise KernelDied
-        raise TimeoutError
+        return None
 
     def reply(self, value: object) -> None:
         self.client.input(base64.b64encode(pickle.dumps(value)).decode())
@@ -74,8 +79,7 @@ class StockKernel:
         self.manager.interrupt_kernel()
 
     def close(self) -> Ending:
-        process = getattr(self.manager.provisioner, "process", None)
-        status = process.poll() if process else None
+        status = self.process.poll()
         self.client.stop_channels()
         self.manager.shutdown_kernel(now=True)
         self.scratch.cleanup()

@@ -20,7 +20,7 @@ from course_lib.training import fit
 WAIT_FOR_OTHERS_SECONDS = 3
 
 
-class StillTraining(TimeoutError):
+class StillTraining(Exception):
     pass
 
 
@@ -39,8 +39,9 @@ class RunStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def run(self, settings: Settings, deadline: float = float("inf")) -> Run:
-        """Raises StillTraining at `deadline`, a `time.monotonic` value."""
+    def run(self, settings: Settings, seconds: float = float("inf")) -> Run:
+        """Raises StillTraining once it has taken that many seconds of processor time."""
+        deadline = time.thread_time() + seconds
         key = repr((library_fingerprint(), vars(settings))).encode()
         path = self.folder / f"{hashlib.sha256(key).hexdigest()}.run"
         if run := _load(path, key):
@@ -48,13 +49,13 @@ class RunStore:
 
         def before_deadline(epochs: range) -> Iterator[int]:
             for epoch in epochs:
-                if time.monotonic() > deadline:
+                if time.thread_time() >= deadline:
                     raise StillTraining
                 yield epoch
 
         with ExitStack() as held:
             with suppress(OSError):  # without the lock, at worst the work is done twice
-                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.folder.mkdir(parents=True, exist_ok=True)
                 lock = FileLock(path.with_suffix(".lock"))
                 held.enter_context(lock.acquire(WAIT_FOR_OTHERS_SECONDS, poll_interval=0.005))
             if not (run := _load(path, key)):
@@ -72,7 +73,8 @@ class RunStore:
         for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
             total += status.st_size
             if total > most_bytes:
-                path.unlink(missing_ok=True)
+                with suppress(OSError):
+                    path.unlink()
         for lock_file in self.folder.glob("*.lock"):
             with suppress(OSError):
                 lock_file.unlink()

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -64,15 +63,10 @@ _markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "striketh
 _markdown.use(dollarmath_plugin, renderer=_formula, allow_labels=False, double_inline=True)
 
 
-@lru_cache(maxsize=256)  # the instructor's cells come up in every notebook
-def _rendered(text: str) -> str:
-    return _markdown.render(text)
-
-
 def from_markdown(text: str, images: Mapping[str, str] | None = None) -> str:
     if len(text) > LONGEST_MARKUP:
         return as_plain_text(text)
-    html = _rendered(text)
+    html = _markdown.render(text)
     for name, url in (images or {}).items():
         html = html.replace(f'src="attachment:{name}"', f'src="{escape(url)}"', 1)
     return inert(html)

@@ -21,6 +21,12 @@ SAVED_END = 2000  # characters kept from each end of a cell's saved output
 class Ungradable(Exception):
     """One sentence, for the student, on why nothing could be graded."""
 
+    limit: str | None = None  # the field of Limits that the file is past
+
+    def past(self, limit: str) -> "Ungradable":
+        self.limit = limit
+        return self
+
 
 class OtherAssignment(Ungradable):
     pass
@@ -55,6 +61,7 @@ class Choice:
     notes: list[str]  # which file was taken, unless that is obvious
     had_rivals: bool  # other notebooks with different work in them
     had_rejects: bool  # other files that could not be graded
+    limits_met: list[str]  # by those
 
 
 def may_hold_notebook(name: str) -> bool:
@@ -78,6 +85,7 @@ def choose(
         except Ungradable as problem:
             problems.append(problem)
     if not notebooks:
+        problems.sort(key=lambda problem: problem.limit is None)
         raise problems[0] if problems else Ungradable(_("No notebook was handed in."))
 
     stubs = spec.stubs
@@ -104,7 +112,11 @@ def choose(
         note = " ".join([note or _("Graded `{name}`.", name=chosen), *map(str, problems[:3])])
     had_rejects = any(not isinstance(problem, OtherAssignment) for problem in problems)
     return Choice(
-        notebooks[chosen], [note] if note else [], had_rivals=rivals, had_rejects=had_rejects
+        notebooks[chosen],
+        [note] if note else [],
+        had_rivals=rivals,
+        had_rejects=had_rejects,
+        limits_met=[problem.limit for problem in problems if problem.limit],
     )
 
 
@@ -123,12 +135,13 @@ def read_cells(name: str, data: bytes | Ungradable, limits: Limits) -> list[Hand
         raise Ungradable(_("`{name}` is not a Jupyter notebook with cells in it.", name=name))
     if len(cells) > limits.cells:
         message = _("`{name}` is past the limit of {n} cells.", name=name, n=limits.cells)
-        raise Ungradable(message)
+        raise Ungradable(message).past("cells")
     return [_read_cell(cell) for cell in cells]
 
 
 def too_large(name: str, limits: Limits) -> Ungradable:
-    return Ungradable(_("`{name}` is past the limit of {n:g} MB.", name=name, n=limits.file_mb))
+    message = _("`{name}` is past the limit of {n:g} MB.", name=name, n=limits.file_mb)
+    return Ungradable(message).past("file_mb")
 
 
 def _read_cell(cell: Any) -> HandedCell:

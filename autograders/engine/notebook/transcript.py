@@ -79,8 +79,10 @@ def _shown_cell(cell: Cell, as_text: bool) -> ShownCell:
         shown.html = escape(shown.code) if as_text else _coloured(shown.code)
     elif as_text:
         shown.html = as_plain_text(cell.source)
-    else:
+    elif cell.is_students:
         shown.html = from_markdown(cell.source, cell.images)
+    else:
+        shown.html = _given_text(cell.source)
     return shown
 
 
@@ -105,7 +107,11 @@ def _shown_output(output: Stream | Display | Error | Skipped, as_text: bool) -> 
     return ShownOutput(kind="value", content=_on_screen(output.data.get("text/plain", "")))
 
 
-@lru_cache(maxsize=128)  # the instructor's cells come up in every notebook
+# The instructor's cells come up in every notebook.
+_given_text = lru_cache(maxsize=256)(from_markdown)
+
+
+@lru_cache(maxsize=128)
 def _coloured(code: str) -> str:
     return highlight(code, LEXER, FORMATTER).rstrip()
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from autograders.engine.execution.runner import Record
+from autograders.engine.execution.record import Record
 from autograders.engine.notebook.repair import Cell
 from autograders.engine.result import Verdict, Written
 
@@ -25,6 +25,12 @@ class Attempt:
         return [
             position for position in self.record.failed_cells if self.cells[position].is_students
         ]
+
+    @property
+    def costly_limits(self) -> list[str]:
+        """The limits met that can cost points, unlike those on output."""
+        is_too_large = any(verdict.mistake == "answer-too-large" for verdict in self.lost)
+        return [*self.record.limits_met, *(["answer_items"] if is_too_large else [])]
 
     def is_for_want_of_work(self, verdict: Verdict) -> bool:
         """Whether an answer or a run is absent, as when a cell has not run to its end."""

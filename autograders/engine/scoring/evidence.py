@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from autograders.engine.execution.runner import Moment, Record
+from autograders.engine.execution.record import Moment, Record
 from autograders.engine.notebook.repair import Cell
 from autograders.engine.result import Written
 from course_lib.lab import Lab

@@ -21,6 +21,8 @@ class Reason(NamedTuple):
 
 def review_reasons(attempt: Attempt, choice: Choice, repaired: Repaired) -> list[Reason]:
     reasons = [Reason(text, _cell_quoted(attempt, text)) for text in attempt.checked.review_reasons]
+    for position, trouble in attempt.record.trouble.items():
+        reasons.append(Reason(f"On every try, {trouble}. The next run tries again.", position))
     if attempt.lost:
         reasons += _limits_met(attempt)
         reasons += _skipped_statements(attempt)
@@ -38,7 +40,7 @@ def review_reasons(attempt: Attempt, choice: Choice, repaired: Repaired) -> list
 
 
 def _limits_met(attempt: Attempt) -> Iterator[Reason]:
-    limits = ", ".join(f"`{name}`" for name in attempt.record.limits_met)
+    limits = ", ".join(f"`{name}`" for name in attempt.costly_limits)
     if limits:
         text = f"Points were lost, and it met a limit: {limits}. Raising the limit regrades it."
         yield Reason(text, next(iter(attempt.record.stops), None))

@@ -18,18 +18,19 @@ def init(folder: Path, language: str = "en", timezone: str = "", course_id: str 
     course_id = course_id or _new_id(folder)
     if not re.fullmatch(r"[\w.-]+", course_id):
         raise Refusal(f"The course id {course_id!r} must be letters, digits and . _ - only.")
-    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+    was_cut_short = (folder / ORIGINALS_FILE).exists() and not (folder / CONFIG_FILE).exists()
+    if folder.is_file() or (any(folder.glob("[!.]*")) and not was_cut_short):
         raise Refusal(f"{folder} already exists and is not an empty folder; choose another.")
     content = kit_content()
+    write_whole(folder / ORIGINALS_FILE, zipped(content))
     for name, data in content.items():
         if not (folder / name).exists():  # a new repository may have its .gitignore already
             write_whole(folder / name, data)
-    write_whole(folder / ORIGINALS_FILE, zipped(content))
     config = (PACKAGED / CONFIG_FILE).read_text("utf-8")
     config = config.replace('language = "en"  # or "pt-BR"', f'language = "{language}"')
     config = config.replace('timezone = ""', f'timezone = "{timezone}"')
     config = config.replace('course_id = "regularization"', f'course_id = "{course_id}"')
-    (folder / CONFIG_FILE).write_text(config, "utf-8")
+    write_whole(folder / CONFIG_FILE, config.encode())
 
 
 def _new_id(folder: Path) -> str:

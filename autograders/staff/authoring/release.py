@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograders.engine.result import Graded
 from autograders.staff.course.folder import Course
+from autograders.staff.course.permissions import set_permissions
 from autograders.staff.files import write_whole, zipped
 from autograders.staff.gradebook import database
 
@@ -49,6 +50,7 @@ def _write(course: Course, assignment: str) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     for path, data in files.items():
         write_whole(folder / path, data)
+    set_permissions(course, folder, "GenerateAssignment", open_folders=True)
     write_whole(zip_path(course, assignment), zipped(files))
 
 

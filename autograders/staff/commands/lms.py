@@ -58,6 +58,7 @@ def export(
 ) -> None:
     """Write the grades as CSV, or into an LMS's gradebook file."""
     course = current_course()
+    from autograders.staff.course.outputs import safe_output
     from autograders.staff.files import write_whole
     from autograders.staff.gradebook.cohort import read_cohort
     from autograders.staff.gradebook.standings import STATUSES
@@ -66,6 +67,7 @@ def export(
     from autograders.staff.lms.gradebook_file import LmsGradebook
     from autograders.staff.lms.importing import unplaced_entries
 
+    safe_output(course, output)
     names = chosen_assignments(course, assignments)
     if not fill and (column or missing_as_zero):
         raise Refusal("--column and --missing-as-zero go with --fill FILE.")

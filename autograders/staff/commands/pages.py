@@ -35,9 +35,12 @@ def feedback(assignments: Assignments = None) -> None:
 def report(output: Annotated[Path, Option("--output", "-o")] = Path("report.html")) -> None:
     """One page: who needs a person, and what to teach again."""
     course = current_course()
+    from autograders.staff.course.outputs import safe_output
     from autograders.staff.gradebook.cohort import read_cohort
     from autograders.staff.pages.report import write
 
     with read_cohort(course) as cohort:
-        waiting = write(course, cohort.standings(chosen_assignments(course, None)), output)
+        waiting = write(
+            course, cohort.standings(chosen_assignments(course, None)), safe_output(course, output)
+        )
     say(f"Wrote {output}. Submissions that need a person: {waiting}.")

@@ -8,13 +8,16 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.plugins import LateSubmissionPlugin
+from nbgrader.preprocessors import AssignLatePenalties
+from traitlets import TraitError
 from traitlets.config import Config
 
-import course_lib
-from autograders import checks, engine, sandbox
 from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.job import Job
+from autograders.engine.limits import Limits
 from autograders.engine.notebook.reading import Ungradable
+from autograders.engine.version import code_digest
 from autograders.engine.worker import WorkerConfig
 from autograders.staff.files import digest
 from autograders.staff.refusal import Refusal
@@ -22,11 +25,26 @@ from autograders.staff.refusal import Refusal
 from . import catalogues, settings
 from .source import Source, read_source
 
+# The sections of the config that decide grades, each with its settings.
+SECTIONS = {
+    "Regkit": list(settings.CourseSettings.model_fields),
+    "Limits": list(vars(Limits())),
+    "DailyPenalty": ["percent", *LateSubmissionPlugin.class_trait_names(config=True)],
+    **{
+        section.__name__: section.class_trait_names(config=True)
+        for section in (CourseDirectory, AssignLatePenalties, LateSubmissionPlugin)
+    },
+}
+
 
 class Course:
     def __init__(self, config: Config, folders: CourseDirectory | None = None) -> None:
+        settings.require_known_names(config, SECTIONS)
         self.config = config
-        self.folders = folders or CourseDirectory(config=config)
+        try:
+            self.folders = folders or CourseDirectory(config=config)
+        except (TraitError, TypeError) as error:
+            raise Refusal(f"A setting of c.CourseDirectory is wrong: {error}") from None
         self.root = Path(self.folders.root)
         self.settings = settings.course_settings(dict(config.Regkit))
         self.limits = settings.limits(dict(config.Limits))
@@ -124,9 +142,7 @@ class Course:
 
     @cached_property
     def kit_digest(self) -> str:
-        folders = [Path(str(p.__file__)).parent for p in (course_lib, checks, engine, sandbox)]
-        code = [path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))]
-        return digest(*code, *map(version, ("numpy", "scipy", "scikit-learn")))
+        return digest(code_digest(), *map(version, ("numpy", "scipy", "scikit-learn")))
 
     @cached_property
     def _fingerprints(self) -> dict[str, frozenset[str]]:

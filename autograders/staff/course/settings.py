@@ -1,5 +1,7 @@
 """The `c.Regkit` and `c.Limits` settings of a course's config."""
 
+import difflib
+from collections.abc import Collection, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -46,8 +48,31 @@ def load_config(folder: Path) -> Config:
     require_course_folder(folder)
     try:
         return PyFileConfigLoader(CONFIG_FILE, str(folder)).load_config()
-    except Exception as error:
-        raise Refusal(f"{folder / CONFIG_FILE} cannot be loaded: {error!r}.") from error
+    except (Exception, SystemExit) as error:
+        hint = (
+            " A section's name starts with a capital, as in c.Regkit."
+            if "LazyConfigValue" in str(error)
+            else ""
+        )
+        raise Refusal(f"{folder / CONFIG_FILE} cannot be loaded: {error!r}.{hint}") from error
+
+
+def require_known_names(config: Config, sections: Mapping[str, Collection[str]]) -> None:
+    """A misspelt setting would be ignored, and a late penalty or a limit would vanish with it."""
+    for section, settings in config.items():
+        if section in sections:
+            if not isinstance(settings, Config):
+                raise Refusal(f"c.{section} holds settings, and cannot be set itself.")
+            for name in settings.keys() - set(sections[section]):
+                near = _nearest(name, sections[section], cutoff=0.6)
+                hint = (
+                    f"did you mean {near}?"
+                    if near
+                    else f"there are {', '.join(sections[section])}."
+                )
+                raise Refusal(f"There is no setting c.{section}.{name}; {hint}")
+        elif settings and (near := _nearest(section, sections, cutoff=0.8)):
+            raise Refusal(f"There is no section c.{section}; did you mean c.{near}?")
 
 
 def course_settings(given: dict[str, Any]) -> CourseSettings:
@@ -61,9 +86,13 @@ def course_settings(given: dict[str, Any]) -> CourseSettings:
 def limits(given: dict[str, Any]) -> Limits:
     kinds = {field.name: field.type for field in fields(Limits)}
     for name, value in given.items():
-        if name not in kinds:
-            raise Refusal(f"There is no setting c.Limits.{name}; there are {', '.join(kinds)}.")
         if type(value) not in (int, kinds[name]) or not 0 < value < 1e9:
             number = "whole number" if kinds[name] is int else "number"
             raise Refusal(f"The limit {name} must be a positive {number}, not {value!r}.")
     return Limits(**given)
+
+
+def _nearest(name: str, known: Collection[str], cutoff: float) -> str | None:
+    by_lower_case = {each.lower(): each for each in known}
+    close = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=cutoff)
+    return by_lower_case[close[0]] if close else None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sql
@@ -18,7 +19,12 @@ from .deadlines import LatePolicy, due_for, store_penalties
 from .registration import assignment_row
 from .standings import Mark, Standing, Student
 from .submissions import Origin, find_submissions
-from .tables import RESULTS
+from .tables import IMPORTED, RESULTS
+
+ORIGIN_LOST = (
+    "What attempts/ said of this import is missing or damaged; restore that folder, or import the "
+    "download again."
+)
 
 
 @contextmanager
@@ -32,7 +38,17 @@ def edit_cohort(course: Course) -> Iterator["Cohort"]:
     with database.writing(course) as session:
         cohort = Cohort(course, session)
         yield cohort
+        note_imported_work(course, session)
         store_penalties(cohort.policy, session, cohort.submissions)
+
+
+def note_imported_work(course: Course, session: Session) -> None:
+    noted = set(map(tuple, session.execute(IMPORTED.select())))
+    for path in course.root.glob("attempts/[!.]*/*/lms.json"):
+        student, assignment = path.parts[-3:-1]
+        if (student, assignment) not in noted:
+            session.execute(IMPORTED.insert().values(student_id=student, assignment=assignment))
+    session.commit()
 
 
 def students_in(session: Session) -> dict[str, Student]:
@@ -82,6 +98,8 @@ class Cohort:
             due = registered.duedate if registered else None
             checks = self.course.checks_digest(assignment)
             total = self.course.spec(assignment).total
+            imports = IMPORTED.select().where(IMPORTED.c.assignment == assignment)
+            imported = {row.student_id for row in self.session.execute(imports)}
             marks, comments = self._marks(assignment), self._comments(assignment)
             for student in [only] if only else sorted(self.students):
                 row, submission = rows.get(student), self.submissions.get((student, assignment))
@@ -97,13 +115,30 @@ class Cohort:
                 elif submission:
                     standing.status = "review"
                     standing.reasons = ["This file has not been graded yet; run `regkit grade`."]
+                if self._origin_is_lost(standing, imported):
+                    standing.status = "review"
+                    standing.reasons.append(ORIGIN_LOST)
                 yield standing
+
+    def _origin_is_lost(self, standing: Standing, imported: set[str]) -> bool:
+        """With it goes the LMS's late mark, and the list of files that could not be placed."""
+        student = standing.student.id
+        if standing.submission and not standing.origin:
+            return (
+                student in imported
+                or Origin.path(self.course, student, standing.assignment).exists()
+            )
+        return (
+            bool(imported)
+            and not standing.submission
+            and not (self.course.root / "attempts").exists()
+        )
 
     def _assess(self, standing: Standing, row: Any, checks: str) -> None:
         result = standing.result = Result.model_validate_json(row.result)
         standing.notebook_id = row.notebook_id
         points = sum(mark.score for mark in standing.marks.values())
-        time = standing.submission.time if standing.submission else row.timestamp
+        time = _handed_in(standing, row)
         standing.penalty = self.policy.penalty(standing.student.id, points, time, standing.due)
         unresolved = standing.marks[REVIEW].pending
         standing.reasons = result.reasons_to_review if unresolved else []
@@ -111,7 +146,7 @@ class Cohort:
             standing.reasons.append("The checks have changed since; run `regkit grade`.")
         if row.flagged:
             standing.reasons.append("It is flagged in the formgrader.")
-        standing.reasons += self._reasons_about_time(standing)
+        standing.reasons += self._reasons_about_time(standing, row)
         if unresolved and result.failure:
             standing.status = "failed"
         elif standing.reasons:
@@ -124,13 +159,17 @@ class Cohort:
             ]
             standing.status = "needs_marking" if standing.reasons else "graded"
 
-    def _reasons_about_time(self, standing: Standing) -> list[str]:
+    def _reasons_about_time(self, standing: Standing, row: Any) -> list[str]:
         if not (submission := standing.submission):
             return []
         reasons = []
         if submission.twin:
             reasons.append(f"`{submission.twin}` is this student's too; remove the wrong folder.")
-        if standing.due and not submission.time and self.policy.penalises(submission.student):
+        if (
+            standing.due
+            and not _handed_in(standing, row)
+            and self.policy.penalises(submission.student)
+        ):
             advice = "Give the time with `regkit handed-in`."
             if submission.handed_in:
                 reasons.append(f"{submission.handed_in} {advice}")
@@ -157,3 +196,8 @@ class Cohort:
         query = sql.select(table.notebook_id, api.BaseCell.name, *columns).join(table.cell)
         query = query.join(api.Notebook, api.Notebook.id == api.BaseCell.notebook_id)
         return self.session.execute(query.where(api.Notebook.name == assignment))
+
+
+def _handed_in(standing: Standing, row: Any) -> datetime | None:
+    """The gradebook remembers the graded file's time, should its timestamp be lost."""
+    return (standing.submission and standing.submission.time) or row.timestamp

@@ -6,6 +6,7 @@ import sysconfig
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sql
@@ -14,50 +15,57 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from autograders.staff.course.folder import Course
+from autograders.staff.course.permissions import group_access
 from autograders.staff.files import write_whole
 from autograders.staff.refusal import Refusal
 
+from .backups import back_up, has_had_a_gradebook, lost
 from .registration import register
-from .tables import create_tables
+from .tables import RESULTS, create_tables, stand_in_for_missing_tables
 
 
 @contextmanager
 def reading(course: Course) -> Iterator[Session]:
     """Takes no lock and changes nothing, so it works in a read-only course too."""
-    path = course.gradebook_file
-    if path and not path.exists():  # a new course reads as an empty gradebook
+    if _is_yet_to_be_made(course):  # which reads as an empty gradebook
         with Session(sql.create_engine("sqlite://")) as session:
             api.Base.metadata.create_all(session.connection())
             create_tables(session)
             yield session
     else:
-        with _session(course, read_only=True) as session:
+        with _session(course) as session:
+            if course.gradebook_file:
+                stand_in_for_missing_tables(session)
+                session.execute(sql.text("pragma query_only = true"))
             yield session
 
 
 @contextmanager
 def writing(course: Course) -> Iterator[Session]:
     """Holds the lock, with the course's assignments registered. The caller commits."""
-    path = course.gradebook_file
     with locked(course):
         sources = course.sources  # first, so that a course that cannot be read is left as it is
-        if path is None:
+        if course.gradebook_file is None:
             _create(course.folders.db_url, course)
-        elif not path.exists():
-            _create_file(path, course)
-        with _session(course, read_only=False) as session:
+        elif _is_yet_to_be_made(course):
+            _create_file(course.gradebook_file, course)
+        with _session(course) as session:
+            back_up(course)  # with whatever was marked in the formgrader since
             create_tables(session)
             for source in sources.values():
                 register(session, source.spec, course.id)
             session.commit()
             yield session
+            session.close()
+            back_up(course)
 
 
 @contextmanager
 def locked(course: Course) -> Iterator[None]:
     wait = course.settings.lock_seconds
     try:
-        with FileLock(course.root / "gradebook.db.lock", timeout=wait):
+        # Whoever can reach the course may open the lock; the folder's own mode decides that.
+        with group_access(course), FileLock(course.root / "gradebook.db.lock", wait, mode=0o666):
             yield
     except Timeout:
         raise Refusal(
@@ -73,26 +81,34 @@ def put_alembic_on_path() -> None:
         os.environ["PATH"] = os.pathsep.join([scripts, path])
 
 
+def _is_yet_to_be_made(course: Course) -> bool:
+    if course.gradebook_file is None or course.gradebook_file.exists():
+        return False
+    if has_had_a_gradebook(course):
+        raise lost(course, "is missing")
+    return True
+
+
 @contextmanager
-def _session(course: Course, read_only: bool) -> Iterator[Session]:
-    path = course.gradebook_file
+def _session(course: Course) -> Iterator[Session]:
+    path, wait = course.gradebook_file, course.settings.lock_seconds
     if path is None:
         engine = sql.create_engine(course.folders.db_url)
-    elif path.stat().st_size == 0:
-        raise Refusal(f"{path} is empty; restore it from a backup, or delete it to start afresh.")
-    else:
-
-        def connect() -> sqlite3.Connection:  # by path: in a URL, a ? or % would mean something
-            connection = sqlite3.connect(path, timeout=course.settings.lock_seconds)
-            connection.execute(f"pragma query_only = {read_only}")
-            return connection
-
-        engine = sql.create_engine("sqlite://", creator=connect, poolclass=sql.NullPool)
+    else:  # by path, since in a URL a ? or a % would mean something
+        connect = partial(sqlite3.connect, path, timeout=wait)
+        engine = sql.create_engine("sqlite://", creator=connect, poolclass=sql.StaticPool)
     try:
         with Session(engine) as session:
+            # The formgrader makes a blank gradebook if it finds none.
+            is_blank = not sql.inspect(session.connection()).has_table(RESULTS.name)
+            if is_blank and path and (has_had_a_gradebook(course) or path.stat().st_size == 0):
+                raise lost(course, "is empty")
             yield session
-    except sql.exc.DatabaseError as error:
-        raise Refusal(f"{path or engine.url} cannot be used ({error.orig}).") from error
+    except (sql.exc.DatabaseError, sqlite3.DatabaseError) as error:
+        cause = getattr(error, "orig", error)
+        if type(cause) is sqlite3.DatabaseError:  # and not, say, locked or read-only
+            raise lost(course, f"is damaged ({cause})") from error
+        raise Refusal(f"{path or engine.url} cannot be used ({cause}).") from error
     finally:
         engine.dispose()
 

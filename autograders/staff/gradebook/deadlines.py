@@ -36,6 +36,8 @@ class LatePolicy:
     def __init__(self, course: Course) -> None:
         try:
             assigner = AssignLatePenalties(config=course.config)
+            if "plugin_class" not in course.config.AssignLatePenalties:
+                assigner.plugin_class = DailyPenalty
             assigner.init_plugin()
         except (TraitError, ImportError) as error:
             raise Refusal(f"The late policy in the config is wrong: {error}") from None
@@ -74,7 +76,7 @@ def store_penalties(
     )
     for row in rows.select_from(handed).join(handed.assignment).join(handed.notebooks).all():
         submission = submissions.get((row.student_id, row.name))
-        time = submission.time if submission else row.timestamp
+        time = (submission and submission.time) or row.timestamp
         due = due_for(row.duedate, row.extension)
         penalty = policy.penalty(row.student_id, row.score, time, due)
         if time != row.timestamp:

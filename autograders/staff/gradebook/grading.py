@@ -1,7 +1,7 @@
 """`regkit grade`: find what is new or changed, have it graded, and record each result."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
@@ -10,7 +10,7 @@ import loky
 from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.engine.job import Job
 from autograders.engine.limits import Limits
-from autograders.engine.pool import Pool, cluster_pool, local_pool
+from autograders.engine.pool import Pool, PoolFailure, local_pool
 from autograders.engine.worker import WorkerConfig
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import say, tracked
@@ -85,15 +85,30 @@ def _out_of_date(
 def _is_current(stored: Stored, wanted: Digests, limits: Limits) -> bool:
     result = stored.result
     has_more_room = any(getattr(limits, name) > met for name, met in result.limits_met.items())
-    is_unfinished = any(verdict.status == "error" for verdict in result.verdicts)
     return (
-        replace(stored.digests, submission="") == wanted and not has_more_room and not is_unfinished
+        replace(stored.digests, submission="") == wanted
+        and not has_more_room
+        and not result.is_unfinished
     )
 
 
-def _pool(options: Options, config: WorkerConfig, count: int) -> AbstractContextManager[Pool]:
+@contextmanager
+def _pool(options: Options, config: WorkerConfig, count: int) -> Iterator[Pool]:
+    try:
+        with _chosen_pool(options, config, count) as pool:
+            yield pool
+    except PoolFailure as failure:
+        raise Refusal(f"Grading stopped, as {failure}. What was graded is kept.") from None
+
+
+def _chosen_pool(
+    options: Options, config: WorkerConfig, count: int
+) -> AbstractContextManager[Pool]:
     if options.scheduler:
         if not find_spec("distributed"):
             raise Refusal("--scheduler needs Dask; install the kit with its `cluster` extra.")
+        from autograders.engine.cluster import cluster_pool
+
         return cluster_pool(options.scheduler, config)
-    return local_pool(min(options.jobs or loky.cpu_count(), count), config)
+    cores = loky.cpu_count()  # more workers than twice that would only use up memory
+    return local_pool(min(options.jobs or cores, 2 * cores, count), config)

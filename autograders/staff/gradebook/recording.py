@@ -83,6 +83,8 @@ class Recorder:
         row = self.session.execute(RESULTS.select().where(this_row)).one_or_none()
         old = Stored.of(row) if row else None
 
+        if old and old.digests.submission != new.digests.submission:
+            notebook.assignment.timestamp = None  # it was the earlier file's
         self._set_grades(notebook, old, new)
         commented = {comment.cell_id for comment in notebook.comments}
         notebook.comments += [
@@ -134,7 +136,7 @@ class Recorder:
             return extra_credit + sum(score or 0 for score in (result.scores | by_hand).values())
 
         before, after = total(old.result), total(new.result)
-        if before == after:
+        if before == after or new.result.is_unfinished:
             return None
         return Change(student, self.assignment, before, after, _cause(old, new))
 
@@ -169,6 +171,8 @@ def _cause(old: Stored, new: Stored) -> str:
         causes.append("the notebook's text")
     if causes:
         return f"{' and '.join(causes)} changed"
+    if old.result.is_unfinished:
+        return "the earlier run had trouble"
     if old.result.limits_met != new.result.limits_met:
         return "a limit changed"
     return "it was run again, with nothing changed"

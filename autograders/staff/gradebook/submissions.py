@@ -3,12 +3,13 @@
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from autograders.engine.limits import MB, Limits
 from autograders.engine.notebook.reading import (
@@ -44,8 +45,11 @@ class Origin(BaseModel):
 
     @classmethod
     def of(cls, course: Course, student: str, assignment: str) -> "Origin | None":
-        path = cls.path(course, student, assignment)
-        return cls.model_validate_json(path.read_bytes()) if path.exists() else None
+        """None if it is absent or damaged. A cohort holds the work, if there should be one."""
+        try:
+            return cls.model_validate_json(cls.path(course, student, assignment).read_bytes())
+        except (FileNotFoundError, NotADirectoryError, ValidationError):
+            return None
 
 
 @dataclass
@@ -65,14 +69,20 @@ class Submission:
         if self.is_link:
             return {self.assignment: _link(self.assignment)}
         found: dict[str, bytes | Ungradable] = {}
+        unreadable: list[OSError] = []
         room = 4 * self.course.limits.file_mb * MB
-        for parent, folders, names in os.walk(self.folder):  # it does not enter linked folders
+        for parent, folders, names in os.walk(
+            self.folder, onerror=unreadable.append
+        ):  # enters no links
             folders[:] = sorted(folders) if len(Path(parent).parts) < 60 else []
             for path in sorted(Path(parent, name) for name in names):
-                name = path.relative_to(self.folder).as_posix().encode(errors="replace").decode()
+                name = _as_text(path.relative_to(self.folder).as_posix())
                 if may_hold_notebook(name) and len(found) < MOST_CANDIDATES and room > 0:
                     found[name] = data = _read(path, name, self.course.limits)
                     room -= len(data) if isinstance(data, bytes) else 0
+        for error in unreadable[:1]:
+            name = _as_text(Path(error.filename).name)
+            found[name] = _unreadable(name, error)
         return found
 
     @cached_property
@@ -90,11 +100,20 @@ class Submission:
     @cached_property
     def handed_in(self) -> datetime | str | None:
         """When, or else what is wrong with the time given."""
-        text = self.small_file(TIMESTAMP).decode("utf-8-sig", errors="replace")
+        if self.is_link or TIMESTAMP not in self._names():
+            return None
+        data = _read(self.folder / TIMESTAMP, TIMESTAMP, Limits(file_mb=0.001))
+        if isinstance(data, Ungradable):
+            return str(data)
         try:
-            return parse_time(text, self.course.zone) if text.strip() else None
+            return parse_time(data.decode("utf-8-sig", errors="replace"), self.course.zone)
         except (ValueError, OverflowError) as error:
             return f"{TIMESTAMP} cannot be read: {error}."
+
+    def _names(self) -> list[str]:
+        with suppress(PermissionError):  # then `files` says so, and nothing is graded
+            return [path.name for path in self.folder.iterdir()]
+        return []
 
     @property
     def time(self) -> datetime | None:
@@ -118,12 +137,14 @@ def find_submissions(
     spelling = {student.casefold(): student for student in known_students}
     submitted = course.root / course.folders.submitted_directory
     found: dict[tuple[str, str], Submission] = {}
-    for name in sorted(path.name for path in submitted.glob("[!.]*")):
-        student = name.encode(errors="replace").decode().translate(HARMLESS)
+    # Unlike `glob`, `iterdir` and `lstat` do not take "permission denied" for "nothing there".
+    names = [path.name for path in submitted.iterdir()] if os.path.lexists(submitted) else []
+    for name in sorted(name for name in names if not name.startswith(".")):
+        student = _as_text(name).translate(HARMLESS)
         student = spelling.setdefault(student.casefold(), student)
         for assignment in assignments:
             folder = course.path("submitted", name, assignment)
-            if folder.is_dir() or folder.is_symlink():
+            if _is_folder_or_link(folder):
                 this = Submission(course, student, assignment, folder)
                 if other := found.get((student, assignment)):
                     other, this = sorted((other, this), key=lambda s: s.time or datetime.min)
@@ -141,7 +162,23 @@ def _read(path: Path, name: str, limits: Limits) -> bytes | Ungradable:
             too_large(name, limits) if status.st_size > limits.file_mb * MB else path.read_bytes()
         )
     except OSError as error:
-        return Ungradable(_("`{name}` cannot be read: {cause}.", name=name, cause=error.strerror))
+        return _unreadable(name, error)
+
+
+def _unreadable(name: str, error: OSError) -> Ungradable:
+    return Ungradable(_("`{name}` cannot be read: {cause}.", name=name, cause=error.strerror))
+
+
+def _is_folder_or_link(path: Path) -> bool:
+    try:
+        return stat.S_IFMT(path.lstat().st_mode) in (stat.S_IFDIR, stat.S_IFLNK)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+
+
+def _as_text(name: str) -> str:
+    """The same whatever the locale."""
+    return os.fsencode(name).decode(errors="replace")
 
 
 def _link(name: str) -> Ungradable:

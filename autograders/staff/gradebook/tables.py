@@ -15,6 +15,13 @@ RESULTS = sql.Table(
     sql.Column("setting", sql.String(64)),
     sql.Column("result", sql.Text),
 )
+# Whose work came through an LMS, so that the loss of what `attempts/` says of it is noticed.
+IMPORTED = sql.Table(
+    "regkit_imported",
+    METADATA,
+    sql.Column("student_id", sql.String(128), primary_key=True),
+    sql.Column("assignment", sql.String(128), primary_key=True),
+)
 # nbgrader scans these whole tables for each submission.
 INDEXES = [
     sql.Index(f"regkit_{name}", sql.Table(name, sql.MetaData(), sql.Column(column)).c[column])
@@ -30,3 +37,12 @@ def create_tables(session: Session) -> None:
     METADATA.create_all(session.connection())
     for index in INDEXES:
         index.create(session.connection(), checkfirst=True)
+
+
+def stand_in_for_missing_tables(session: Session) -> None:
+    """For reading a gradebook that an earlier release wrote. They go with `session`."""
+    present = sql.inspect(session.connection()).get_table_names()
+    for table in METADATA.tables.values():
+        if table.name not in present:
+            columns = ", ".join(f'"{column.name}"' for column in table.columns)
+            session.execute(sql.text(f"create temporary table {table.name} ({columns})"))

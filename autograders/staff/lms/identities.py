@@ -29,6 +29,12 @@ class Identities:
         self.unique_names = _unique(
             {a.lms_id: name_key(a.name) for a in download.attempts.values()}
         )
+        lms_ids = {*self.by_lms_id, *(a.lms_id.casefold() for a in download.attempts.values())}
+        self.aliases = {
+            student.id
+            for key, student in self.by_id.items()
+            if key.removeprefix("lms-") in lms_ids and student not in self.roster
+        }
         if not self.is_moodle:
             self._adopt_earlier_work()
         self.placed = {
@@ -79,29 +85,40 @@ class Identities:
                     self._move(alias.id, student.id, assignment)
 
     def _move(self, old: str, new: str, assignment: str) -> bool:
-        """Marks go along. Returns False, with nothing moved, if `new` has work of their own."""
+        """Marks go along. Returns False, with nothing moved, if `new` has work of their own.
+
+        Each step can be repeated, and those by which the move is found to be due come last.
+        """
         session, course = self.cohort.session, self.cohort.course
         rows = session.query(api.SubmittedAssignment)
         key = {"assignment_id": assignment_row(session, assignment).id}
         moving, there = (rows.filter_by(student_id=s, **key).one_or_none() for s in (old, new))
-        if (new, assignment) in self.cohort.submissions or (there and there.notebooks):
+        both_have_files = all(course.path("submitted", s, assignment).exists() for s in (old, new))
+        if both_have_files or (moving and moving.notebooks and there and there.notebooks):
             return False
-        if moving and there:  # a row that only holds an extension
-            moving.extension = there.extension or moving.extension
-            session.delete(there)
-            session.flush()
-        if moving:
-            moving.student_id = new
-        if (
-            not rows.filter_by(student_id=old).count()
-            and self.cohort.students[old] not in self.roster
-        ):
-            session.query(api.Student).filter_by(id=old).delete()
-        session.commit()
         for step in ("submitted", "autograded", "feedback"):
             move(course.path(step, old, assignment), course.path(step, new, assignment))
+        if moving and there:  # one of the two only holds an extension
+            kept, spare = (there, moving) if there.notebooks else (moving, there)
+            kept.extension = there.extension or moving.extension
+            session.delete(spare)
+            session.flush()
+            moving = kept
+        if moving:
+            moving.student_id = new
+        session.commit()
         move(course.attempts(old, assignment), course.attempts(new, assignment))
         return True
+
+    def forget_emptied_aliases(self) -> None:
+        """Students that only a download had introduced, and whose work has all moved."""
+        session, course = self.cohort.session, self.cohort.course
+        for alias in self.aliases:
+            has_files = any(course.path("submitted", alias, a).exists() for a in course.sources)
+            rows = session.query(api.SubmittedAssignment).filter_by(student_id=alias)
+            if not has_files and not rows.count():
+                session.query(api.Student).filter_by(id=alias).delete()
+        session.commit()
 
 
 def _unique(keys: dict[Any, frozenset[str]]) -> dict[frozenset[str], Any]:

@@ -10,9 +10,10 @@ from zipfile import ZipFile
 from autograders.staff.course.folder import Course
 from autograders.staff.files import digest, move, write_whole
 from autograders.staff.gradebook import database
-from autograders.staff.gradebook.cohort import Cohort, students_in
+from autograders.staff.gradebook.cohort import Cohort, note_imported_work, students_in
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.gradebook.submissions import SECRET, TIMESTAMP, Origin
+from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import tracked
 from autograders.staff.times import parse_time
 
@@ -42,6 +43,8 @@ def import_download(
         cohort = Cohort(course, session)
         identities = Identities(cohort, assignment, download, listed)
         report = Importer(cohort, assignment, archive, download, replace).run(identities)
+        identities.forget_emptied_aliases()
+        note_imported_work(course, session)
         known = unplaced_entries(course, assignment)
         if report.unplaced.keys() - known:
             entries = json.dumps(sorted({*known, *report.unplaced}), indent=1)
@@ -52,7 +55,12 @@ def import_download(
 def unplaced_entries(course: Course, assignment: str) -> list[str]:
     """Those who handed these in are not simply missing."""
     path = _unplaced_file(course, assignment)
-    return json.loads(path.read_bytes()) if path.exists() else []
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return []
+    except ValueError:
+        raise Refusal(f"{path} is damaged; remove it, and import the download again.") from None
 
 
 def _unplaced_file(course: Course, assignment: str) -> Path:
@@ -107,7 +115,7 @@ class Importer:
         elif old and old.lms == new.lms and self._is_older(student, new, old):
             self._keep(student, attempt)
             return "older"
-        else:
+        elif not _holds(folder, files):  # as it does after an import that was cut short
             self._unpack(
                 files, folder, shelve_as=self._shelf(student, old.digest if old else "earlier")
             )
@@ -159,6 +167,16 @@ class Importer:
                 shelve_as = shelve_as.with_name(f"{shelve_as.name}+")
             move(folder, shelve_as)
         draft.rename(folder)
+
+
+def _holds(folder: Path, files: dict[str, bytes]) -> bool:
+    """Whether it has those files and no others, but for a time that staff gave it."""
+    present = {
+        p.name: p.read_bytes() for p in folder.glob("*") if p.is_file() and not p.is_symlink()
+    }
+    if TIMESTAMP not in files:
+        present.pop(TIMESTAMP, None)
+    return present == files
 
 
 def _digest(attempt: Attempt, files: dict[str, bytes]) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 
 from autograders.engine.result import REVIEW, Result
 from autograders.staff.course.folder import Course
+from autograders.staff.course.permissions import group_access, set_permissions
 from autograders.staff.files import digest, write_whole
 from autograders.staff.gradebook.standings import Mark, Standing
 from autograders.staff.gradebook.submissions import SECRET, TIMESTAMP
@@ -18,6 +20,7 @@ from course_lib.language import _, in_language
 
 from .rendering import render
 
+MOST_COPIES = 5
 UNMARKED = Mark(0, by_hand=False, pending=True)
 CODE_STYLE = Markup("\n".join(HtmlFormatter().get_token_style_defs(".code")))
 
@@ -38,17 +41,27 @@ def write(course: Course, standings: Iterable[Standing]) -> int:
     written = 0
     for standing in tracked(standings, "Writing feedback"):
         path = course.feedback_page(standing.student.id, standing.assignment)
-        if standing.result is None:
-            path.unlink(missing_ok=True)  # it would be about a file that has been replaced
-            continue
-        with in_language(course.translations):
-            write_whole(path, page(course, standing, standing.result))
-        # `nbgrader release_feedback` needs both files, also for work that came through an LMS.
-        for name, absent in ((TIMESTAMP, ""), (SECRET, digest(standing.notebook_id))):
-            own = standing.submission.small_file(name) if standing.submission else b""
-            write_whole(path.with_name(name), own or absent.encode())
-        written += 1
+        for earlier in path.parent.glob("*.html"):  # it may be about a file that has been replaced
+            earlier.unlink()
+        if standing.result:
+            with in_language(course.translations), group_access(course):
+                _write_for_the_exchange(path, page(course, standing, standing.result), standing)
+            set_permissions(course, path.parent, "GenerateFeedback", open_folders=False)
+            written += 1
     return written
+
+
+def _write_for_the_exchange(path: Path, html: bytes, standing: Standing) -> None:
+    """`nbgrader release_feedback` needs two more files, also for work that came through an LMS."""
+    write_whole(path, html)
+    submission = standing.submission
+    for name, absent in ((TIMESTAMP, ""), (SECRET, digest(standing.notebook_id))):
+        own = submission.small_file(name) if submission else b""
+        write_whole(path.with_name(name), own or absent.encode())
+    if submission and submission.small_file(SECRET):  # students fetch by their own file's name
+        for notebook in sorted(submission.folder.glob("*.ipynb"))[:MOST_COPIES]:
+            if notebook.stem != path.stem:
+                write_whole(path.with_name(f"{notebook.stem}.html"), html)
 
 
 def page(course: Course, standing: Standing, result: Result) -> bytes:
