@@ -8,7 +8,17 @@ from shared_checks import (
     whether_they_differ,
 )
 
-from autograders.checks import GradedWork, _, criterion, earlier_answer, expect, metrics
+from autograders.checks import (
+    GradedWork,
+    _,
+    criterion,
+    earlier_answer,
+    expect,
+    metrics,
+    run_of,
+    shown_beside,
+)
+from course_lib.settings import stopped
 from reference_solution import l2_dropout_grid as reference
 
 
@@ -80,6 +90,26 @@ def test_interaction(work: GradedWork) -> None:
 @criterion(1, "The work is done without measuring the test set")
 def test_sealed(work: GradedWork) -> None:
     sealed_with_real_work(work, task3.SINGLES)
+
+
+@shown_beside("explanation")
+def their_winners(work: GradedWork) -> dict[str, str]:
+    answers = {
+        "Best λ without dropout": earlier_answer(task3.best_lam_no_dropout, work),
+        "Best λ with dropout": earlier_answer(task3.best_lam, work),
+    }
+    return {heading: f"{own[0]:g}" if own else "not given" for heading, own in answers.items()}
+
+
+@shown_beside("explanation")
+def their_grid(work: GradedWork) -> dict[str, str]:
+    task3.cells(work)
+    metric, columns = metrics(work)[0], [0, *task3.p_drops(work).value]
+    lines = ["λ \\ p  " + "".join(f"{p_drop:8.3g}" for p_drop in columns)]
+    for lam in task3.lams(work).value:
+        runs = [run_of(stopped(lam=lam, p_drop=p_drop)) for p_drop in columns]
+        lines.append(f"{lam:<7.3g}" + "".join(f"{getattr(run.best, metric):8.4f}" for run in runs))
+    return {f"Their grid, {metric}": "\n".join(lines)}
 
 
 def lams_alone(work: GradedWork) -> list[float]:

@@ -14,6 +14,7 @@ from autograders.checks import (
     earlier_answer,
     expect,
     metrics,
+    shown_beside,
 )
 from course_lib import Measurement, Settings
 from course_lib.lab import Lab
@@ -106,6 +107,24 @@ def test_sentence(work: GradedWork) -> None:
         )
         raise Problem("sentence-without-size", message)
     raise Undecided(_("The grader cannot tell which figures are the test's, so a TA reads it."))
+
+
+@shown_beside("report")
+def their_measurements(work: GradedWork) -> dict[str, str]:
+    results = [look.result for look in work.lab.looks.values()]
+    return {
+        "Test measurements": str(len(results)),
+        "Test accuracy": ", ".join(f"{r.accuracy:.1%} of {r.n}" for r in results[:6]) or "none",
+    }
+
+
+@shown_beside("report")
+def their_choice(work: GradedWork) -> dict[str, str]:
+    chosen, count = task5.chosen_run(work).value, len(task5.candidates(work).value)
+    return {
+        "Chosen": f"{chosen}, of {count} candidates, by {' or '.join(metrics(work))}",
+        "Its validation accuracy": f"{run_of(chosen).best.val_acc:.1%}",
+    }
 
 
 def refer_if_measured_elsewhere(work: GradedWork) -> None:

@@ -3,7 +3,7 @@
 from course_lib.forms.answers import Problem
 from course_lib.language import _
 
-from .criteria import criterion
+from .criteria import criterion, shown_beside
 from .graded_work import GradedWork, Undecided
 from .judging import Mistake, earlier_answer, expect, metrics
 from .prose import clauses, figures_in
@@ -22,4 +22,5 @@ __all__ = [
     "figures_in",
     "metrics",
     "run_of",
+    "shown_beside",
 ]

@@ -28,6 +28,16 @@ def criterion(points: float, title: str, *, step: str | None = None) -> Callable
     return decorate
 
 
+def shown_beside(written_answer: str) -> Callable[[Test], Test]:
+    """Marks a function of `work` that gives {heading: text}, for the TA who marks that answer."""
+
+    def decorate(function: Test) -> Test:
+        vars(function)["shown_beside"] = written_answer
+        return function
+
+    return decorate
+
+
 def criteria_of(module: ModuleType) -> list[Criterion]:
     criteria = []
     for name, test in vars(module).items():

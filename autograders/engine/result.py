@@ -62,6 +62,7 @@ class Written(BaseModel):
     title: str
     points: float
     text: str  # empty if left blank
+    results: dict[str, str] = {}  # the student's own that bear on it, by heading; plain text
     is_elsewhere: bool = False  # the text is whatever else in the notebook may be the answer
 
 

@@ -139,6 +139,8 @@ def _check(job: Job, worker: Worker, evidence: Evidence) -> Checked:
 
 def _explain(job: Job, choice: Choice, repaired: Repaired, attempt: Attempt) -> Result:
     lead_with_causes(attempt)
+    for answer in attempt.written:
+        answer.results = attempt.checked.results.get(answer.name, {})
     notes = [*choice.notes, *repaired.notes]
     if attempt.cells != repaired.cells:
         notes.append(_("The cells had been moved, and were run in the original order."))

@@ -2,8 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
+from types import FunctionType, ModuleType
 from typing import Any
 
 import pytest
@@ -33,6 +36,7 @@ class Checked:
     review_reasons: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     tallies: dict[str, float] = field(default_factory=dict)
+    results: dict[str, dict[str, str]] = field(default_factory=dict)  # by written answer
     lacking_runs: set[str] = field(default_factory=set)  # the criteria that failed for want of runs
     answers_read: dict[str, set[str]] = field(default_factory=dict)  # by criterion
     yes_or_no_answers: set[str] = field(default_factory=set)
@@ -78,6 +82,8 @@ def check(job: Job, evidence: Evidence, store: RunStore) -> Checked:
     session = _session_for(job.content)
     with in_language(job.translations), runs_from(reference_run), session.content.importable():
         checked = _best_reading(job, evidence, session)
+        work = _work(job, evidence, checked.reading.answers, run_count=None)
+        checked.results = _results_to_show(import_module(job.content.test_module), work)
     checked.runs_used = list(used)
     return checked
 
@@ -116,17 +122,7 @@ def _check_each(job: Job, evidence: Evidence, reading: Reading, session: PytestS
     first_to_fail: dict[tuple[str, str], str] = {}  # by the problem's code and what it is about
     for criterion in job.spec.criteria:
         answers = DeclaredAnswers(reading.answers, job.spec.answers)
-        work = GradedWork(
-            answers,
-            evidence.lab,
-            written=evidence.written,
-            code=evidence.code,
-            saved_output=evidence.saved_output,
-            last_values=evidence.moments[-1].answers,
-            took_test_images=evidence.took_test_images,
-            run_count=reading.run_counts.get(criterion.step or ""),
-            most_items=job.limits.answer_items,
-        )
+        work = _work(job, evidence, answers, reading.run_counts.get(criterion.step or ""))
         raised = session.run(criterion.name, work)
         verdict = _verdict(criterion, raised, work)
         if isinstance(raised, Problem) and raised.about:
@@ -144,6 +140,32 @@ def _check_each(job: Job, evidence: Evidence, reading: Reading, session: PytestS
         if isinstance(raised, MissingRuns):
             checked.lacking_runs.add(criterion.name)
     return checked
+
+
+def _work(
+    job: Job, evidence: Evidence, answers: Mapping[str, Any], run_count: int | None
+) -> GradedWork:
+    return GradedWork(
+        answers,
+        evidence.lab,
+        written=evidence.written,
+        code=evidence.code,
+        saved_output=evidence.saved_output,
+        last_values=evidence.moments[-1].answers,
+        took_test_images=evidence.took_test_images,
+        run_count=run_count,
+        most_items=job.limits.answer_items,
+    )
+
+
+def _results_to_show(module: ModuleType, work: GradedWork) -> dict[str, dict[str, str]]:
+    results: dict[str, dict[str, str]] = {}
+    for function in vars(module).values():
+        if isinstance(function, FunctionType) and hasattr(function, "shown_beside"):
+            with suppress(Problem):
+                texts = {str(heading): str(text) for heading, text in function(work).items()}
+                results.setdefault(function.shown_beside, {}).update(texts)
+    return results
 
 
 def _verdict(criterion: Criterion, raised: BaseException | None, work: GradedWork) -> Verdict:
