@@ -10,6 +10,10 @@ from babel.messages.extract import extract_from_file
 ROOT = Path(__file__).parents[1]
 LOCALE = ROOT / "autograders/staff/course/locale/pt_BR"
 KIT = ("checks", "engine", "staff/course", "staff/authoring")
+GROUPS_AND_ATTEMPTS = (
+    "autograders/staff/gradebook/group*.py",
+    "autograders/staff/gradebook/attempt*.py",
+)
 MESSAGE_POSITION = {"_": 0, "criterion": 1}
 
 
@@ -47,6 +51,7 @@ def by_catalogue():
     needs = {
         LOCALE / "course_lib.po": in_code("course_lib/**/*.py", "autograders/sandbox/*.py"),
         LOCALE / "kit.po": in_code(*(f"autograders/{room}/**/*.py" for room in KIT)),
+        LOCALE / "lms.po": in_code("autograders/staff/lms/**/*.py", *GROUPS_AND_ATTEMPTS),
         LOCALE / "pages.po": in_code("autograders/staff/**/*.py", "autograders/staff/**/*.html"),
         ROOT / "source/pt_BR.po": shared,
         **{ROOT / f"source/{name}/pt_BR.po": messages for name, messages in assignments.items()},

@@ -8,7 +8,7 @@ from autograders.engine.result import Result
 
 from .submissions import Origin, Submission
 
-Status = Literal["graded", "needs_marking", "review", "failed", "missing"]
+Status = Literal["graded", "needs_marking", "review", "failed", "missing", "excused"]
 STATUSES: tuple[Status, ...] = ("graded", "needs_marking", "review", "failed", "missing")
 
 
@@ -40,6 +40,12 @@ class Standing:
     marks: dict[str, Mark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     penalty: float = 0
+    notices: list[str] = field(default_factory=list)  # for the student's page, in their language
+    shared_from: str = ""  # for a group's other members: the id under which its work is filed
+
+    @property
+    def filed_under(self) -> str:
+        return self.shared_from or self.student.id
 
     @property
     def name(self) -> str:

@@ -65,9 +65,9 @@ def _write_for_the_exchange(path: Path, html: bytes, standing: Standing) -> None
 
 
 def page(course: Course, standing: Standing, result: Result) -> bytes:
-    path = course.transcript(standing.student.id, standing.assignment)
+    path = course.transcript(standing.filed_under, standing.assignment)
     cells = [] if result.failure else read_transcript(path).cells
-    lines = _lines(standing, result)
+    lines = lines_of(standing, result)
     time = standing.submission and standing.submission.time
     written = {answer.name for answer in result.written}
     return render(
@@ -87,7 +87,7 @@ def page(course: Course, standing: Standing, result: Result) -> bytes:
     )
 
 
-def _lines(standing: Standing, result: Result) -> list[Line]:
+def lines_of(standing: Standing, result: Result) -> list[Line]:
     def line(name: str, title: str, points: float, message: str) -> Line:
         mark = standing.marks.get(name, UNMARKED)
         if mark.by_hand and not mark.pending:

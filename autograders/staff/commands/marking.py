@@ -1,0 +1,5 @@
+"""The marking command."""
+
+import typer
+
+app = typer.Typer()
