@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,14 @@ def folder(tmp_path, cache):
     """A course of the test's own."""
     with Folder(tmp_path / "course", cache) as folder:
         yield folder
+
+
+@pytest.fixture
+def place():
+    """Unlike pytest's own folders, one that another user can enter."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
 
 
 @pytest.fixture(autouse=True)

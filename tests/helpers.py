@@ -14,7 +14,7 @@ from unittest import mock
 
 from nbgrader.api import Gradebook
 
-from autograders.engine.execution.runner import Moment
+from autograders.engine.execution.record import Moment
 from autograders.engine.execution.store import RunStore
 from autograders.engine.scoring.checker import check
 from autograders.engine.scoring.evidence import Evidence

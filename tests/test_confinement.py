@@ -6,12 +6,12 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import psutil
 import pytest
 from helpers import A1, BIN, ROOT, Folder, printed_by, read_grades, run
+from users import within_reach
 
 from autograders.sandbox.readable import readable_paths
 from autograders.staff.authoring import gate
@@ -40,13 +40,6 @@ if os.geteuid() == 0:
     os.setgroups([]); os.setgid({NOBODY}); os.setuid({NOBODY})
 os.execv(sys.argv[1], sys.argv[1:])
 """
-
-
-@pytest.fixture
-def place():
-    """Unlike pytest's own folders, one that another user can enter."""
-    with tempfile.TemporaryDirectory() as name:
-        yield Path(name)
 
 
 @pytest.fixture
@@ -119,20 +112,6 @@ def test_an_ordinary_user_grades_confined(place, servers, command):
     assert read_grades(place / "grades.csv")["prober", A1] == (20, "graded")
 
 
-def within_reach(command):
-    """Python or the checkout may be under root's closed home; open a private view of those."""
-    needed = {Path(sys.base_prefix), Path(sys.prefix), ROOT}
-    closed = {p for path in needed for p in path.parents if not p.stat().st_mode & 0o001}
-    if os.geteuid() != 0 or not closed:
-        return command
-    script = ["set -e", "view=$(mktemp -d)", 'mount -t tmpfs -o mode=755 none "$view"']
-    for parent in (p for p in closed if not any(other in p.parents for other in closed)):
-        for path in sorted(path for path in needed if parent in path.parents):
-            script += [f'mkdir -p "$view{path}"', f'mount --rbind "{path}" "$view{path}"']
-        script.append(f'mount --rbind "$view{parent}" "{parent}"')
-    return ["unshare", "--mount", "sh", "-c", "\n".join([*script, 'exec "$@"']), "sh", *command]
-
-
 def test_whoever_runs_the_tests_is_confined_too(folder, place, servers):
     (place / "secret").write_text("secret")
     (place / "target").write_text("intact")
@@ -188,11 +167,32 @@ os.kill(parent, 0)
 
 
 def test_the_kit_and_the_course_are_carved_out_of_the_libraries(tmp_path):
-    for name in ("numpy", "autograders", "reference_solution", "regkit-1.dist-info", "app/course"):
+    for name in (
+        "numpy",
+        "autograders",
+        "reference_solution",
+        "regkit-1.dist-info",
+        "app/course",
+        "old-course/reference_solution",
+        "opt/clone/reference_solution",
+    ):
         (tmp_path / name).mkdir(parents=True)
     (tmp_path / "shortcut").symlink_to(tmp_path / "autograders")
     granted = readable_paths([tmp_path], [tmp_path / "app/course"])
     assert [path for path in granted if path.is_relative_to(tmp_path)] == [tmp_path / "numpy"]
+
+
+def test_of_a_library_folder_only_the_libraries_are_granted(tmp_path, monkeypatch):
+    for name in ("libblas.so.3", "lapack/liblapack.so", "course/source/solved.ipynb", "grades.csv"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    granted = readable_paths([], [])
+    assert {path.name for path in granted if path.is_relative_to(tmp_path)} == {
+        "libblas.so.3",
+        "lapack",
+    }
+    assert not {Path("/usr/local/lib"), Path("/usr/lib"), Path("/usr/share")} & set(granted)
 
 
 def test_where_it_cannot_confine_grading_refuses_but_release_works(folder, monkeypatch):

@@ -16,7 +16,7 @@ from autograders.engine.execution import messages
 from autograders.engine.notebook.reading import Ungradable, choose
 from autograders.engine.notebook.repair import Repaired
 from autograders.engine.result import Result
-from autograders.engine.stages import _ungraded
+from autograders.engine.ungraded import ungraded
 from course_lib.settings import stopped
 
 more = settings(max_examples=10 * settings().max_examples)
@@ -81,7 +81,7 @@ def test_repair_yields_each_of_the_original_cells_once(kit, data):
         assert [
             cell.origin for cell in repaired.in_original_order() if cell.origin
         ] == job.spec.released
-        assert json.loads(_ungraded(job, repaired, Result()).notebook)["cells"]
+        assert json.loads(ungraded(job, Result(), repaired.cells).notebook)["cells"]
 
 
 ANSWERS = re.findall(

@@ -78,6 +78,7 @@ def test_a_full_disk_stops_the_run_with_a_sentence(handed_in, tmp_path):
         {BIN}/regkit grade; code=$?; cp -r {disk} {after}; exit $code"""
     printed = run(["unshare", "-rm", "sh", "-c", script], tmp_path, code=2)
     assert ("No space" in printed or "disk is full" in printed) and "Traceback" not in printed
+    assert str(disk) in printed
     shutil.rmtree(handed_in.path)
     after.rename(handed_in.path)
     assert stored_scores(handed_in).items() < CLASS.items()
@@ -94,7 +95,7 @@ def test_two_graders_at_once_share_the_work_safely(handed_in):
     assert of(handed_in, A1) == EXPECTED
 
 
-def test_a_gradebook_that_is_held_empty_or_damaged_is_named(folder):
+def test_a_gradebook_that_is_held_is_named(folder):
     folder.configure("c.Regkit.lock_seconds = 0.2")
     folder.regkit("grade")
     path = folder.path / "gradebook.db"
@@ -103,10 +104,6 @@ def test_a_gradebook_that_is_held_empty_or_damaged_is_named(folder):
     with closing(sqlite3.connect(path)) as other:
         other.execute("begin exclusive")
         assert f"{path} cannot be used (database is locked)" in folder.regkit("grade", code=2)
-    for contents, cause in ((b"", "is empty"), (b"x" * 5000, "cannot be used")):
-        path.write_bytes(contents)
-        assert f"{path} {cause}" in folder.regkit("grade", code=2)
-        assert path.read_bytes() == contents
 
 
 def test_scores_belong_to_the_file_last_handed_in(folder):

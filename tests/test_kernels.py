@@ -83,5 +83,5 @@ def test_an_unwritable_store_or_a_deadline_stores_nothing_wrong(tmp_path):
     (tmp_path / "file").touch()
     assert RunStore(tmp_path / "file/runs").run(Settings(epochs=1)).last.epoch == 1
     with pytest.raises(StillTraining):
-        RunStore(tmp_path).run(Settings(), deadline=0)
+        RunStore(tmp_path).run(Settings(), seconds=0)
     assert not list(tmp_path.glob("*.run"))

@@ -1,48 +1,57 @@
 """nbgrader's own commands, through the course's config."""
 
-import getpass
-
 import pytest
-from helpers import A1, A3, Notebook, read_grades
+from helpers import A1, A3, Folder, read_grades, run
+from users import needs_root, run_as
 
 
-def test_the_whole_cycle_through_an_exchange(folder, tmp_path):
-    exchange, home, me = tmp_path / "exchange", tmp_path / "student", getpass.getuser()
-    exchange.mkdir()
-    home.mkdir()
-    places = f"c.Exchange.root = {str(exchange)!r}\nc.Exchange.cache = {str(tmp_path / 'sent')!r}"
-    folder.configure(places)
-    (home / "nbgrader_config.py").write_text(
-        f"{places}\nc.CourseDirectory.course_id = 'regularization'"
+@needs_root
+def test_the_whole_cycle_through_an_exchange_between_two_users(place):
+    """The instructor has a strict umask; the student renames the notebook, and hands in twice."""
+    folder, exchange, desk = (
+        Folder(place / "course", place / "course/.regkit"),
+        place / "exchange",
+        place / "desk",
     )
-
-    def student(*arguments):
-        return folder.run("nbgrader", *arguments, cwd=home)
-
-    folder.run("nbgrader", "generate_assignment", A3)
-    folder.run("nbgrader", "release_assignment", A3)
-    student("fetch_assignment", A3)
-    path = home / A3 / f"{A3}.ipynb"
-    assert "VALIDATION FAILED" in student("validate", path)
-    notebook = Notebook(folder.worked(A3)).append_to("interaction", "interaction = False")
-    path.write_bytes(bytes(notebook))
-    assert "Success" in student("validate", path)
-    student("submit", A3)
-    folder.run("nbgrader", "collect", A3)
+    exchange.mkdir()
+    exchange.chmod(0o777)
+    desk.mkdir()
+    root = f"c.Exchange.root = {str(exchange)!r}"
+    folder.configure(root)
+    (desk / "nbgrader_config.py").write_text(
+        f"{root}\nc.CourseDirectory.course_id = 'regularization'"
+    )
     folder.submit("nested", A3, folder.worked(A3), name="work/copy.ipynb")
-    folder.run("nbgrader", "autograde", A3)
-    folder.run("nbgrader", "generate_feedback", A3)
-    folder.run("nbgrader", "release_feedback", A3)
-    student("fetch_feedback", A3)
-    folder.run("nbgrader", "export", "--to", "nbgrader.csv")
+    run(["chown", "-R", "daemon", folder.path], place)
+    run(["chown", "-R", "nobody", desk], place)
 
-    [page] = (home / A3).glob("feedback/*/*.html")
+    def instructor(command):
+        return run_as("daemon", f"nbgrader {command}", folder.path, umask="077")
+
+    def student(command):
+        return run_as("nobody", f"nbgrader {command}", desk)
+
+    instructor(f"generate_assignment {A3}")
+    instructor(f"release_assignment {A3}")
+    student(f"fetch_assignment {A3}")
+    mine = (desk / A3 / f"{A3}.ipynb").rename(desk / A3 / "mine.ipynb")
+    student(f"submit {A3}")
+    instructor(f"collect {A3}")
+    mine.write_bytes(bytes(folder.worked(A3).append_to("interaction", "interaction = False")))
+    assert "Success" in student(f"validate {mine}")
+    student(f"submit {A3}")
+    for command in ("collect", "autograde", "generate_feedback", "release_feedback"):
+        instructor(f"{command} {A3}")
+    student(f"fetch_feedback {A3}")
+    instructor("export --to nbgrader.csv")
+
+    [page] = (desk / A3).glob("feedback/*/*.html")
     assert "<b>14</b> / 20" in page.read_text() and "Rubric" not in page.read_text()
     through_nbgrader = read_grades(folder.path / "nbgrader.csv")
-    assert through_nbgrader[me, A3] == (14, "needs_marking")
+    assert through_nbgrader["nobody", A3] == (14, "needs_marking")
     assert through_nbgrader["nested", A3] == (16, "needs_marking")
     with folder.gradebook() as book:
-        submission = book.find_submission(A3, me)
+        submission = book.find_submission(A3, "nobody")
         assert (submission.score, submission.max_score) == (14, 20) and submission.timestamp
     assert "Graded 0;" in folder.regkit("grade")
     folder.regkit("grade", "--force")

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -35,7 +36,7 @@ class Content:
                 file = module.replace(".", "/") + ".py"
                 if module in paths and file not in files:
                     files[file] = paths[module].read_bytes()
-                    waiting += _imports(files[file], module, paths[module])
+                    waiting += _imports(files[file], module)
             if "." in name:
                 waiting.append(name.rpartition(".")[0])
         return cls(test_module, tuple(sorted(files.items())))
@@ -76,11 +77,13 @@ class Unpacked:
         return {name: sys.modules.pop(name) for name in names}
 
 
-def _imports(source: bytes, module: str, path: Path) -> Iterator[str]:
-    for node in ast.walk(ast.parse(source, path)):
+@cache  # assignments share most of their files
+def _imports(source: bytes, module: str) -> tuple[str, ...]:
+    names = []
+    for node in ast.walk(ast.parse(source, f"{module}.py")):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             package = module.split(".")[: -node.level] if node.level else []
-            for alias in node.names:
-                yield ".".join(filter(None, [*package, node.module, alias.name]))
+            names += [".".join(filter(None, [*package, node.module, a.name])) for a in node.names]
+    return tuple(names)

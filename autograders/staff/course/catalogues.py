@@ -39,6 +39,7 @@ def assignment_messages(locale: str, folder: Path) -> dict[str, str]:
     return _messages(folder / f"{locale}.po")
 
 
+@cache
 def messages_in(code: bytes) -> list[str]:
     """What a Python file passes to `_`."""
     messages = []

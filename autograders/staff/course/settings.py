@@ -49,12 +49,7 @@ def load_config(folder: Path) -> Config:
     try:
         return PyFileConfigLoader(CONFIG_FILE, str(folder)).load_config()
     except (Exception, SystemExit) as error:
-        hint = (
-            " A section's name starts with a capital, as in c.Regkit."
-            if "LazyConfigValue" in str(error)
-            else ""
-        )
-        raise Refusal(f"{folder / CONFIG_FILE} cannot be loaded: {error!r}.{hint}") from error
+        raise Refusal(f"{folder / CONFIG_FILE} cannot be loaded: {error!r}.") from error
 
 
 def require_known_names(config: Config, sections: Mapping[str, Collection[str]]) -> None:
