@@ -9,6 +9,7 @@ from course_lib.forms.typed_numbers import TypedNumber
 
 INTERVAL = r"\b(c\.?i|i\.?c|interval\w*|confi\w+|wilson)\b"
 CONFIDENCE_LEVEL = re.compile(rf"95 *%(?= *(de )?{INTERVAL})|{INTERVAL}( +[a-zç]+){{0,3}} +95 *%")
+SETTING = re.compile(r"(\b(lam|drop|dropout|p|eps|rotation|patience|epochs)|λ|ε) *= *[\d.,]+")
 BEYOND_US = re.compile(r"ninety|eighty|noventa|oitenta|hundred|!\[|<img", re.IGNORECASE)
 LOWEST_ACCURACY = 0.35  # a smaller figure is a setting, an error rate or a margin
 
@@ -70,4 +71,4 @@ class Sentence:
 
 
 def _numbers_in(clause: str) -> list[TypedNumber]:
-    return figures_in(CONFIDENCE_LEVEL.sub("", clause))
+    return figures_in(SETTING.sub("", CONFIDENCE_LEVEL.sub("", clause)))

@@ -74,7 +74,6 @@ def best_lams_no_stop(work: GradedWork) -> list[float]:
 def margin_mistakes(work: GradedWork) -> Iterator[Mistake]:
     metric = metrics(work)[0]
     first, second, *rest = sorted(merits(task2.STOPPED, metric).values(), reverse=True)
-    yield Mistake("negative-margin", [second - first], _("A lead is a positive number."))
     yield Mistake(
         "margin-over-wrong-run",
         [first - score for score in rest],

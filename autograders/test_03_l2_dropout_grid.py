@@ -1,5 +1,7 @@
 """Task 3: L2 and dropout together."""
 
+from dataclasses import replace
+
 import task3
 from shared_checks import (
     comparison_mistake,
@@ -10,6 +12,7 @@ from shared_checks import (
 
 from autograders.checks import (
     GradedWork,
+    Problem,
     _,
     criterion,
     earlier_answer,
@@ -20,6 +23,7 @@ from autograders.checks import (
 )
 from course_lib.settings import stopped
 from reference_solution import l2_dropout_grid as reference
+from reference_solution.ranking import winners
 
 
 @criterion(1, "`metric` names the validation figure by which you compare your runs", step="alone")
@@ -122,7 +126,14 @@ def p_drops_alone(work: GradedWork) -> list[float]:
 
 def best_cells(work: GradedWork) -> list[tuple[float, float]]:
     lams, p_drops = task3.lams(work).value, task3.p_drops(work).value
-    return [cell for m in metrics(work) for cell in reference.best_cells(lams, p_drops, m)]
+    right = [cell for m in metrics(work) for cell in reference.best_cells(lams, p_drops, m)]
+    cells = task3.cells(work)
+    try:
+        work.require_early_stopping(*cells.values())
+    except Problem:  # which has cost the grid's points, so follow the runs that they made
+        endless = {cell: replace(settings, patience=None) for cell, settings in cells.items()}
+        right += [cell for metric in metrics(work) for cell in winners(endless, metric)]
+    return right
 
 
 def best_lams_no_dropout(work: GradedWork) -> list[float]:

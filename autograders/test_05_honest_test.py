@@ -51,10 +51,7 @@ def test_final_run(work: GradedWork) -> None:
 def test_trained_first(work: GradedWork) -> None:
     refer_if_measured_elsewhere(work)
     task5.trained_first(work)
-    listed = task5.candidates(work).value
-    for later in earlier_answer(lambda end: end.runs("candidates"), work.at_the_end()):
-        if set(later) > set(listed):  # added to further down, and not just the name used again
-            task5.require_in_time(work, later)
+    task5.no_candidate_added(work.at_the_end())
 
 
 @criterion(4, "The test set is measured exactly once, on `final_run`", step="measure")

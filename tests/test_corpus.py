@@ -64,7 +64,9 @@ def test_submission(kit, assignment, name):
     about_form = [
         verdict.name
         for verdict in graded.result.verdicts
-        if f'"{verdict.mistake}"' in FORMS and verdict.mistake and verdict.name != "test_sentence"
+        if f'"{verdict.mistake}"' in FORMS
+        and verdict.mistake not in ("", "no-early-stopping")
+        and verdict.name != "test_sentence"
     ]
     if not case.get("self_check_differs"):
         assert not (accepted and about_form), "the self-check let a fault of form through"

@@ -35,8 +35,8 @@ class ClusterPool(Pool):
 
 @contextmanager
 def cluster_pool(address: str, config: WorkerConfig) -> Iterator[Pool]:
-    for name in ("distributed", "tornado", "asyncio"):  # they log a traceback for each lost peer
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client", "tornado", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # a traceback for each lost peer
     try:
         client = Client(address, set_as_default=False, timeout=WAIT_SECONDS / 4)
     except (OSError, ValueError) as error:

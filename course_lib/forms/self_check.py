@@ -2,14 +2,14 @@
 
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from .. import lab
 from ..language import _
 from .answers import Problem
 from .journal import hint_for, this_kernel
 from .steps import Rule, Step, WholeNotebook
-from .work import Work, best_within
+from .work import Work
 
 
 def check(*what: Rule | Step | WholeNotebook) -> None:
@@ -52,27 +52,16 @@ def _problems(what: Rule | Step | WholeNotebook, work: Work) -> list[str]:
 
 def _broken(rules: Sequence[Rule], work: Work) -> list[str]:
     problems = []
-    for rule in rules:
+    for rule in [*rules, _stopped_early]:
         try:
             rule(work)
         except Problem as problem:
             problems.append(str(problem))
-    return problems or list(_misleading_runs(work))[:1]
+    return problems
 
 
-def _misleading_runs(work: Work) -> Iterator[str]:
-    """A longer run may stand in for an early-stopped one, but its `best` can be a later epoch."""
-    for needed in work.relied_on:
-        if needed.patience is None or needed in work.lab.runs:
-            continue
-        for run in work.lab.runs.values():
-            if best_within(run, needed) not in (None, run.best):
-                yield _(
-                    "This step asks for `{needed}`. You have `{run}`, which goes on past that "
-                    "stop and has another `best`.",
-                    needed=needed,
-                    run=run.settings,
-                )
+def _stopped_early(work: Work) -> None:
+    work.require_early_stopping(*work.relied_on)
 
 
 def _paragraph(mark: str, text: str) -> str:

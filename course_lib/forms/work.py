@@ -46,6 +46,21 @@ class Work(Answers):
                 raise self._explain_missing(settings.standard())
             self.relied_on.append(settings.standard())
 
+    def require_early_stopping(self, *needed: Settings) -> None:
+        """A longer run may stand in for an early-stopped one, yet have a later `best`."""
+        for settings in (each.standard() for each in needed):
+            if settings.patience is None or settings in self.lab.runs:
+                continue
+            for run in self.lab.runs.values():
+                if best_within(run, settings) not in (None, run.best):
+                    message = _(
+                        "This step asks for `{needed}`. You have `{run}`, which goes on past that "
+                        "stop and has another `best`.",
+                        needed=settings,
+                        run=run.settings,
+                    )
+                    raise Problem("no-early-stopping", message)
+
     def require_any(self, needed: Iterable[Settings]) -> None:
         needed = list(needed)
         if not any(map(self.made, needed)):

@@ -4,9 +4,10 @@ Students get this file, so it holds no right answer.
 """
 
 from course_lib.forms import Step, WholeNotebook, runs_by, sealed
-from course_lib.forms.answers import Answer
+from course_lib.forms.answers import Answer, Problem
 from course_lib.forms.typed_numbers import TypedNumber
 from course_lib.forms.work import Work
+from course_lib.language import _
 from course_lib.settings import Settings, stopped
 
 LAMS = (0.003, 0.006, 0.01, 0.02)
@@ -33,6 +34,8 @@ def best_lam(work: Work) -> Answer[float]:
 def margin(work: Work) -> Answer[TypedNumber]:
     answer = work.figure("margin")
     sweep(work)
+    if answer.value.value < 0:
+        raise Problem("negative-margin", f"{answer.quote}: {_('A lead is a positive number.')}")
     return answer
 
 

@@ -74,7 +74,7 @@ def grid_shape(work: Work) -> None:
                     percent=LEAST_STEP_PERCENT,
                 )
                 raise Problem("grid-too-narrow", message)
-    cells(work)
+    work.require_early_stopping(*cells(work).values())
 
 
 def grid(work: Work) -> None:

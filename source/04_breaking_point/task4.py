@@ -91,6 +91,10 @@ def some_values(work: Work) -> None:
 def sweep(work: Work) -> None:
     some_values(work)
     work.require(BASELINE)
+    chosen = technique(work)
+    swept = [settings for settings in map(chosen.settings, tried(work)) if settings != BASELINE]
+    if not any(settings in work.lab.runs for settings in swept):  # and not just one stray run
+        work.require_early_stopping(*swept)
 
 
 def last_safe(work: Work) -> Answer[float]:

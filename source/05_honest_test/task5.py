@@ -89,10 +89,20 @@ def first_look(work: Work) -> Look:
 
 
 def trained_first(work: Work) -> None:
-    require_in_time(work, candidates(work).value)
+    _require_in_time(work, candidates(work).value)
 
 
-def require_in_time(work: Work, runs: list[Settings]) -> None:
+def no_candidate_added(work: Work) -> None:
+    """At the end of the notebook, where the name may also have been used for something else."""
+    try:
+        runs, runs_before = work.runs("candidates").value, first_look(work).runs_before
+    except Problem:
+        return
+    if len(set(runs) & set(list(work.lab.runs)[:runs_before])) > 1:
+        _require_in_time(work, [run for run in runs if run.seed == 0])
+
+
+def _require_in_time(work: Work, runs: list[Settings]) -> None:
     in_time = list(work.lab.runs)[: first_look(work).runs_before]
     for run in runs:
         if run not in in_time:
@@ -143,4 +153,4 @@ STEPS = {
         given_cells_need=[a_record("result", Measurement, "measure_test")],
     ),
 }
-NOTEBOOK = WholeNotebook(STEPS, rules=[one_look])
+NOTEBOOK = WholeNotebook(STEPS, rules=[one_look, no_candidate_added])
