@@ -65,4 +65,4 @@ def _stopped_early(work: Work) -> None:
 
 
 def _paragraph(mark: str, text: str) -> str:
-    return textwrap.fill(f"{mark} {text}", 90, subsequent_indent="  ")
+    return textwrap.fill(f"{mark} {text}", 80, subsequent_indent="  ")
