@@ -115,4 +115,6 @@ def test_validate_gives_a_cell_the_courses_own_time_and_names_it(folder, tmp_pat
     slow = folder.worked(A1).prepend_to("best", "import time; time.sleep(25)")
     (tmp_path / f"{A1}.ipynb").write_bytes(bytes(slow))
     printed = run([BIN / "nbgrader", "validate", f"{A1}.ipynb"], tmp_path)
-    assert "stopped with `KeyboardInterrupt" in printed and "time limit of" in " ".join(printed.split())
+    assert "stopped with `KeyboardInterrupt" in printed and "time limit of" in " ".join(
+        printed.split()
+    )

@@ -35,11 +35,9 @@ def readable_paths(site_folders: list[Path], private: list[Path]) -> list[Path]:
         roots += _shared_libraries(folder)
 
     secrets = [*private, Path(__file__).parents[1]]
-    for site in site_folders:
+    for site in {*site_folders, *standard_library.glob("*-packages")}:  # the base Python's too
         secrets += [path for pattern in (*KIT, *NO_LIBRARY) for path in site.glob(pattern)]
         secrets += [path.parent for pattern in COURSES for path in site.glob(pattern)]
-    # Under a virtual environment, the base Python's packages are not ours.
-    secrets += set(standard_library.glob("*-packages")) - set(site_folders)
     resolved = {path.resolve() for path in secrets}
     existing = {root.resolve() for root in roots if root.exists()}
     return sorted({path for root in existing for path in _without(root, resolved)})

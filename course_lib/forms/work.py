@@ -85,7 +85,7 @@ class Work(Answers):
 
 def covers(run: Run, needed: Settings) -> bool:
     """Whether `run` went through every epoch that a run with the `needed` settings would."""
-    return best_within(run, needed) is not None
+    return run.settings == needed or best_within(run, needed) is not None
 
 
 def best_within(run: Run, needed: Settings) -> Epoch | None:

@@ -6,6 +6,7 @@ Students get this file, so it holds no right answer.
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from course_lib import Run
 from course_lib.forms import Step, WholeNotebook, a_record, runs_by, sealed
@@ -24,7 +25,7 @@ class Technique:
     strongest: float = math.inf
 
     def settings(self, value: float) -> Settings:
-        return stopped(aug=self.name == "rotation", **{self.name: value})
+        return _settings(self.name, value)
 
     def strength(self, value: float) -> float:
         return -value if self.name == "patience" else value
@@ -35,6 +36,11 @@ class Technique:
 
     def stronger(self, values: list[float], than: float) -> list[float]:
         return [value for value in values if self.strength(value) > self.strength(than)]
+
+
+@cache  # the rules ask for the same few many times over
+def _settings(name: str, value: float) -> Settings:
+    return stopped(aug=name == "rotation", **{name: value})
 
 
 TECHNIQUES = {
@@ -55,16 +61,13 @@ OTHER_NAMES = {
 
 def technique(work: Work) -> Technique:
     """The one that is named or, if that is no use, the only one that the runs sweep."""
-    swept = [each for each in TECHNIQUES.values() if _is_swept(work, each)]
     try:
         named = TECHNIQUES[work.word("technique", list(TECHNIQUES), OTHER_NAMES).value]
-        if named in swept or len(swept) != 1:
-            return named
     except Problem:
-        if len(swept) != 1:
-            raise
-    work.forgive("`technique`", swept[0].name)
-    return swept[0]
+        if swept := _only_one_swept(work):
+            return swept
+        raise
+    return named if _is_swept(work, named) else _only_one_swept(work) or named
 
 
 def tried(work: Work) -> list[float]:
@@ -159,6 +162,14 @@ def _values_of(work: Work, chosen: Technique) -> list[float]:
         if covers(run, chosen.settings(value)):
             values.add(value)
     return sorted(values, key=chosen.strength)
+
+
+def _only_one_swept(work: Work) -> Technique | None:
+    swept = [each for each in TECHNIQUES.values() if _is_swept(work, each)]
+    if len(swept) != 1:
+        return None
+    work.forgive("`technique`", swept[0].name)
+    return swept[0]
 
 
 def _is_swept(work: Work, chosen: Technique) -> bool:
