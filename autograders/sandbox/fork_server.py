@@ -59,8 +59,8 @@ class ForkServer:
             os.close(descriptor)
         with ours:
             _, listeners, *_ = socket.recv_fds(ours, 1, 1)
-        if not listeners:
-            raise RuntimeError("a kernel could not be confined")
+        if not listeners:  # it was killed, or has printed why it could not be confined
+            raise ConnectionError
         self.control.send(json.dumps({"pid": pid}).encode())
         with Listener(listeners[0]) as listener:
             try:
