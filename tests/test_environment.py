@@ -11,6 +11,8 @@ ELSEWHERE = [
     "import os\nos.chdir('C:/Users/me/course')",
     "with open('/Users/me/notes.txt') as file:\n    notes = file.read()",
     "import matplotlib\nmatplotlib.use('QtAgg')\nimport matplotlib.pyplot as plt\nplt.figure()",
+    "print(np.asfarray([1]), np.only_in_their_version)",
+    "import pandas as pd\npd.DataFrame([1]).append([2])\npd.read_csv('a.csv', squeeze=True)",
     "%load_ext not_installed\n%no_such_magic",
     "from my_helpers import *\nset_style()",
     "while True:\n    word = input()\n    break",

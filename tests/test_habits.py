@@ -81,7 +81,7 @@ def test_markup_that_would_expand_without_end_is_shown_as_text(kit):
 
 
 def test_a_cell_that_worked_for_the_student_but_not_here_goes_to_review(kit):
-    notebook = kit.worked(A1).prepend_to("best", "np.only_in_their_version()")
+    notebook = kit.worked(A1).prepend_to("best", "from_a_deleted_cell()")
     assert kit.graded(A1, notebook).result.review_reasons == []
     notebook.cell("best")["execution_count"] = 4
     result = kit.graded(A1, notebook).result

@@ -13,7 +13,7 @@ import re
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 HOOK, LAST_VALUE = "__regkit_may_skip__", "__regkit_last_value__"
@@ -31,6 +31,7 @@ ENVIRONMENT_ERRORS = {
     "CalledProcessError",
     "TclError",
 }
+LIBRARIES = ("numpy", "scipy", "sklearn", "pandas", "matplotlib", "seaborn", "plotly")
 DISK_ERRORS = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)  # a limit, or the machine's own trouble
 
 
@@ -93,9 +94,10 @@ class RunOn:
         statement, error, frame = self.statements[number], sys.exc_info()[1], sys._getframe(1)
         is_consequence = self._is_consequence(error)
         self.skips += 1
-        if not (is_consequence or _comes_of_running_here(error)) or self.skips > MOST_SKIPS:
-            return False
         variables = {**frame.f_globals, **frame.f_locals}
+        is_ours = _comes_of_running_here(error) or _may_come_of_a_version(error, variables)
+        if not (is_consequence or is_ours) or self.skips > MOST_SKIPS:
+            return False
         self.undefined |= statement.defines
         if not statement.is_reported:
             statement.is_reported = True
@@ -155,6 +157,18 @@ def _comes_of_running_here(error: BaseException | None) -> bool:
         return False
     kinds = {kind.__name__ for kind in type(error).__mro__}
     return bool(kinds & ENVIRONMENT_ERRORS) or _comes_of_running_here(error.__cause__)
+
+
+def _may_come_of_a_version(error: BaseException | None, variables: dict[str, Any]) -> bool:
+    """A name or an option that one of the libraries has dropped, or has yet to gain."""
+    if isinstance(error, AttributeError):
+        owner = (
+            error.obj.__name__ if isinstance(error.obj, ModuleType) else type(error.obj).__module__
+        )
+        is_removed_from_numpy = str(error).startswith(("module 'numpy'", "`np."))
+        return is_removed_from_numpy or owner.partition(".")[0] in LIBRARIES
+    call = re.match(r"([\w.]+)\(\) got an unexpected keyword", str(error))
+    return isinstance(error, TypeError) and call is not None and call[1] not in variables
 
 
 def _is_data(value: object) -> bool:

@@ -50,6 +50,9 @@ def _skipped_statements(attempt: Attempt) -> Iterator[Reason]:
     skipped = [
         (p, each) for p, outputs in attempt.record.outputs.items() for each in outputs.skipped
     ]
+    causes = [(position, each) for position, each in skipped if not each.is_consequence]
+    if all(each.error in attempt.cells[position].saved_output for position, each in causes):
+        return  # they failed for the student too
     for position, each in skipped:
         is_import = each.statement.startswith(("import ", "from "))
         may_have_trained = attempt.checked.lacking_runs and each.is_consequence and not is_import
