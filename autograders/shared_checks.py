@@ -34,10 +34,11 @@ def require_no_other_look(work: GradedWork) -> None:
         raise Problem("test-set-opened", message)
     if found := LOADS_THE_DIGITS.search(work.code):  # they are public, so this is only a lead
         work.refer(f"It loads the digits itself ({found[1]}), so it may have seen the test set.")
-    shown = list(MEASUREMENT.finditer(work.saved_output))
-    found = FURTHER_LOOK.search(work.saved_output)
-    if not found and len({each[1] for each in shown}) > len(work.lab.looks):
-        found = shown[-1]
+    logged = {look.result.correct for look in work.lab.looks.values()}
+    others = [
+        each for each in MEASUREMENT.finditer(work.saved_output) if int(each[1]) not in logged
+    ]
+    found = FURTHER_LOOK.search(work.saved_output) or next(iter(others), None)
     if found:
         work.refer(f"Its saved output shows a further look at the test set: `{found[0][:200]}`")
 

@@ -99,13 +99,13 @@ def _best_reading(job: Job, evidence: Evidence, session: PytestSession) -> Check
 
     def improved(best: Checked, is_allowed: Callable[[Reading], bool]) -> Checked:
         for change in readings.changes():
-            if best.lost_points and is_allowed(reading := best.reading.changed(*change)):
+            if best.lost_points and is_allowed(reading := best.reading.changed(change)):
                 best = max(best, checked_as(reading), key=lambda checked: checked.score)
         return best
 
     # Of a yes and a no, only the last counts, or giving both would always win.
     last_only = readings.both_values_given(checked_as(readings.at_step_ends).yes_or_no_answers)
-    first = checked_as(readings.at_step_ends.changed(last_only, {}))
+    first = checked_as(readings.at_step_ends.changed(Reading(last_only)))
     best = improved(first, lambda reading: readings.is_fair(reading, last_only))
     generous = improved(best, lambda reading: True)
     for name, value in generous.reading.answers.items():
@@ -121,7 +121,7 @@ def _check_each(job: Job, evidence: Evidence, reading: Reading, session: PytestS
     checked = Checked(reading)
     first_to_fail: dict[tuple[str, str], str] = {}  # by the problem's code and what it is about
     for criterion in job.spec.criteria:
-        answers = DeclaredAnswers(reading.answers, job.spec.answers)
+        answers = DeclaredAnswers(reading.answers_for(criterion.step or ""), job.spec.answers)
         work = _work(job, evidence, answers, reading.run_counts.get(criterion.step or ""))
         raised = session.run(criterion.name, work)
         verdict = _verdict(criterion, raised, work)

@@ -1,12 +1,12 @@
 """Which value of an answer counts, when a notebook gives it more than one.
 
 Each step is read where it ends. If that loses points, other readings are tried, since the student
-may have corrected an answer further down or reused its name too early. Within one reading, every
-criterion sees the same value of each answer.
+may have corrected an answer further down or reused its name too early. Within one reading, all the
+criteria of a step see the same value of each answer.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from course_lib.forms.answers import as_yes_or_no
@@ -18,11 +18,19 @@ MOST_MOMENTS = 12  # that are tried; half from each end of the notebook
 
 @dataclass(frozen=True)
 class Reading:
-    answers: dict[str, Any]
-    run_counts: dict[str, int]  # by step
+    answers: dict[str, Any] = field(default_factory=dict)
+    run_counts: dict[str, int] = field(default_factory=dict)  # by step
+    seen_by: dict[str, dict[str, Any]] = field(default_factory=dict)  # earlier answers, by step
 
-    def changed(self, answers: dict[str, Any], run_counts: dict[str, int]) -> "Reading":
-        return Reading(self.answers | answers, self.run_counts | run_counts)
+    def changed(self, change: "Reading") -> "Reading":
+        return Reading(
+            self.answers | change.answers,
+            self.run_counts | change.run_counts,
+            self.seen_by | change.seen_by,
+        )
+
+    def answers_for(self, step: str) -> dict[str, Any]:
+        return self.answers | self.seen_by.get(step, {})
 
 
 class Readings:
@@ -30,7 +38,7 @@ class Readings:
         self.moments, self.steps = evidence.moments, steps
         everything = range(len(self.moments))
         self.spans = {step: evidence.steps.get(step, everything) for step in steps}
-        self.at_step_ends = Reading({}, {})
+        self.at_step_ends = Reading()
         self.history: dict[str, list[Any]] = {}  # each answer's values, from its step on
         for step, span in self.spans.items():
             self.at_step_ends.run_counts[step] = self.moments[span[-1]].run_count
@@ -61,7 +69,7 @@ class Readings:
                 return False
         return True
 
-    def changes(self) -> Iterator[tuple[dict[str, Any], dict[str, int]]]:
+    def changes(self) -> Iterator[Reading]:
         """To a reading: everything, one step, or one answer, as it stood at another moment."""
         for number in self._turning_points():
             moment = self.moments[number]
@@ -69,9 +77,20 @@ class Readings:
             for group in [steps, *([step] for step in steps)]:
                 names = [name for step in group for name in self.steps[step]]
                 values = {n: moment.answers[n] for n in names if moment.answers.get(n) is not None}
-                yield values, dict.fromkeys(group, moment.run_count)
+                yield Reading(values, dict.fromkeys(group, moment.run_count))
                 if len(group) == 1:
-                    yield from (({name: value}, {}) for name, value in values.items())
+                    yield from (Reading({name: value}) for name, value in values.items())
+        yield from self._as_each_step_found_them()
+
+    def _as_each_step_found_them(self) -> Iterator[Reading]:
+        """A name that was reused between two steps is what the second one then worked with."""
+        earlier: list[str] = []
+        for step, span in self.spans.items():
+            found = self.moments[max(span[0] - 1, 0)].answers
+            values = {name: found[name] for name in earlier if found.get(name) is not None}
+            if any(repr(v) != repr(self.at_step_ends.answers.get(n)) for n, v in values.items()):
+                yield Reading(seen_by={step: values})
+            earlier += self.steps[step]
 
     def _values(self, name: str, since: int) -> list[Any]:
         values = (moment.answers.get(name) for moment in self.moments[since:])
