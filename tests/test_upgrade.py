@@ -104,6 +104,34 @@ def test_what_the_instructor_removed_stays_removed():
     assert b'"noise"' not in files[path] and b'"last-text"' not in files[path]
 
 
+def test_a_copied_assignment_and_a_dropped_criterion_still_work(folder, cache):
+    restore(folder, cache)
+    copy, source = "07_makeup", folder.path / "source"
+    for name in (A1, A3, A4, A6):
+        shutil.rmtree(source / name)
+    (source / copy).mkdir()
+    shutil.copy(source / A5 / f"{A5}.ipynb", source / copy / f"{copy}.ipynb")
+    shutil.copy(*(folder.path / f"autograders/test_{name}.py" for name in (A5, copy)))
+    criteria = (folder.path / f"autograders/test_{A2}.py").read_text()
+    dropped = re.search(r'@criterion\(3, "`choice_changed`.*?\n\n\n', criteria, flags=re.S)[0]
+    folder.edit(f"autograders/test_{A2}.py", dropped, "")
+    for text in (
+        r"choice_changed = best_lam_no_stop != best_lam\n",
+        " task2.choice_changed,",
+        ", choice_changed",
+    ):
+        folder.edit(f"source/{A2}/{A2}.ipynb", text, "")
+
+    assert "removal of test_choice_changed" in folder.regkit("upgrade")
+    lacking = Course.at(folder.path).sources[copy].untranslated
+    assert [text[:20] for text in lacking] == ["# 5 · A medida final"]
+
+
+def test_a_damaged_copy_of_the_originals_is_named(folder):
+    (folder.path / ".regkit-originals.zip").write_bytes(b"PK")
+    assert ".regkit-originals.zip is damaged" in folder.regkit("upgrade", code=2)
+
+
 def test_a_kept_definition_keeps_what_it_needs():
     original = (
         b"import math\n\n\ndef half(x):\n    return x / 2\n\n\ndef f():\n    return half(math.pi)\n"

@@ -5,8 +5,11 @@ import io
 import os
 import shutil
 import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
+
+from .refusal import Refusal
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -32,8 +35,11 @@ def zipped(files: dict[str, bytes]) -> bytes:
 
 def unzipped(path: Path) -> dict[str, bytes]:
     """Only for the zips that `zipped` made."""
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    except (zipfile.BadZipFile, zlib.error):
+        raise Refusal(f"{path} is damaged; restore it from your own copy, or remove it.") from None
 
 
 def move(old: Path, new: Path) -> None:

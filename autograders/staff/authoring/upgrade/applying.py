@@ -41,6 +41,8 @@ def _prepare(course: Course, unfinished: Path) -> bool:
     else:  # made by 0.1.0; or else the file is lost, and all that differs counts as an edit
         original = new if any(course.source_folder.glob("*/task*.py")) else None
     if original == new:
+        if not originals.exists():
+            write_whole(originals, zipped(new))
         return False
     plan = plan_upgrade(original, yours, new)
 

@@ -14,6 +14,7 @@ RENAMED = {
     r"\bcourse_lib\.forms\.(task\d)\b": r"\1",
     r"\bcourse_lib\.forms\.figures\b": "course_lib.forms.typed_numbers",
     r"(?<=typed_numbers import )Figure\b": "TypedNumber as Figure",
+    r"\brefer_if_test_set_rebuilt\b": "require_no_other_look",
     r"\bown\(": "earlier_answer(",
     r"(?m)^(    |from autograders\.checks import .*)\bown\b(?=,|$)": r"\1earlier_answer",
 }
@@ -59,6 +60,7 @@ def declare_answers(files: Files, new: Files) -> list[str]:
                 if re.search(rf"[(\[,]\s*[\"']{name}[\"']", criteria) and not _declares(task, name):
                     setting = [key for key, code in steps.items() if _assigns(code, name)]
                     task = _declared(task, setting[0], name) if setting else task
+            task = _without_dropped_answers(task, "\n".join(steps.values()))
             if task.encode() != files.get(task_path):
                 files[task_path] = task.encode()
                 changed.append(task_path)
@@ -82,8 +84,11 @@ def _renamed_in_notebook(data: bytes) -> bytes:
     notebook, is_changed = json.loads(data), False
     for cell in notebook["cells"]:
         code = "".join(cell["source"])
-        if cell["cell_type"] == "code" and "course_lib" in code and _renamed(code) != code:
-            cell["source"], is_changed = _renamed(code).splitlines(keepends=True), True
+        new = _renamed(code) if "course_lib" in code else code
+        if re.search(r"check\([^)]*\bsealed\b", code):  # the set-up cell no longer imports it
+            new = f"from course_lib.forms import sealed\n\n{new}"
+        if cell["cell_type"] == "code" and new != code:
+            cell["source"], is_changed = new.splitlines(keepends=True), True
     return dumped(notebook) if is_changed else data
 
 
@@ -110,6 +115,16 @@ def _assigns(code: str, name: str) -> bool:
 
 def _declares(task: str, name: str) -> bool:
     return bool(re.search(rf'Step\(\s*\[[^\]]*"{name}"', task))
+
+
+def _without_dropped_answers(task: str, solution: str) -> str:
+    """An answer that the worked solution no longer gives leaves STEPS, with its rule."""
+    code, heading, steps = task.partition("STEPS = {")
+    for names in re.findall(r"Step\(\s*\[([^\]]*)\]", steps):
+        for name in re.findall(r"\w+", names):
+            if not re.search(rf"\b{name}\b", solution):
+                steps = re.sub(rf'(?<=[\[ ])"?{name}"?(, |(?=\]))', "", steps)
+    return code + heading + steps
 
 
 def _declared(task: str, step: str, name: str) -> str:

@@ -23,7 +23,9 @@ def merge_module(original: bytes, yours: bytes, new: bytes) -> tuple[bytes, Merg
         points = new_points | your_points
         merged.edited.append("the points")
         if new_points != original_points:
-            merged.clashes.append("the points")
+            merged.clashes.append(
+                f"the points (the kit's are now {', '.join(new_points.values())})"
+            )
     for key in points.keys() & merged.parts.keys():
         merged.parts[key] = POINTS.sub(rf"\g<1>{points[key]}", merged.parts[key], count=1)
 

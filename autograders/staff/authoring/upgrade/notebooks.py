@@ -12,7 +12,7 @@ NBGRADER_MARKS = ("grade_id", "grade", "solution", "task", "points")
 def merge_notebook(original: bytes, yours: bytes, new: bytes) -> tuple[bytes, Merged[Any]]:
     cells = [cells_by_id(data) for data in (original, yours, new)]
     merged = merge_parts(*map(_parts, cells))
-    _original_cells, your_cells, new_cells = cells
+    original_cells, your_cells, new_cells = cells
     result = []
     for cell_id in dict.fromkeys(key.partition("'")[2].rpartition("'")[0] for key in merged.parts):
         text, marks = _keys(cell_id)
@@ -24,6 +24,10 @@ def merge_notebook(original: bytes, yours: bytes, new: bytes) -> tuple[bytes, Me
             "metadata"
         ]
         result.append(cell)
+    for cell_id in your_cells.keys() ^ original_cells.keys():  # added or removed as a whole
+        marks = _keys(cell_id)[1]
+        for keys in (merged.edited, merged.clashes, merged.removed):
+            keys[:] = [key for key in keys if key != marks]
     notebook = json.loads(yours) | {"cells": result}
     return dumped(notebook), merged
 

@@ -12,6 +12,7 @@ class Merged(Generic[Part]):
     parts: dict[str, Part] = field(default_factory=dict)
     edited: list[str] = field(default_factory=list)  # added, changed or removed by the instructor
     clashes: list[str] = field(default_factory=list)  # those of them that the kit changed too
+    removed: list[str] = field(default_factory=list)  # those of them that were removed
 
 
 def merge_parts(
@@ -26,6 +27,8 @@ def merge_parts(
         if yours.get(key) not in (original.get(key), new.get(key)):
             winner = yours
             merged.edited.append(key)
+            if key not in yours:
+                merged.removed.append(key)
             if new.get(key) != original.get(key):
                 merged.clashes.append(key)
         if key in winner:

@@ -37,6 +37,7 @@ def merge_catalogues(original: Files, yours: Files, new: Files, merged: Files) -
                     result.setdefault(home, Catalog(fuzzy=False)).delete(text)
                     result[home].add(text, message.string)
                     changed.add(home)
+    changed |= _lend_to_own_assignments(result, merged, new)
     for path, catalogue in result.items():
         if path in changed:
             write_po(file := io.BytesIO(), catalogue, width=100, omit_header=True)
@@ -44,6 +45,24 @@ def merge_catalogues(original: Files, yours: Files, new: Files, merged: Files) -
         elif any(name.startswith(path.rpartition("/")[0] + "/") for name in merged):
             merged[path] = new[path]
     return edits
+
+
+def _lend_to_own_assignments(catalogues: dict[str, Catalog], merged: Files, new: Files) -> set[str]:
+    """A message that the instructor's assignment borrows may now be in another's catalogue."""
+    changed = set()
+    for name in {
+        path.split("/")[1] for path in merged.keys() - new.keys() if path.endswith(".ipynb")
+    }:
+        texts = _texts({path: data for path, data in merged.items() if name in path})
+        for path, catalogue in list(catalogues.items()):
+            own = f"source/{name}/{path.rpartition('/')[2]}"
+            for text in sorted(texts) if path.count("/") > 1 else []:
+                if text and text in catalogue and text not in catalogues.get(own, ()):
+                    catalogues.setdefault(own, Catalog(fuzzy=False)).add(
+                        text, catalogue[text].string
+                    )
+                    changed.add(own)
+    return changed
 
 
 def _catalogues(files: Files) -> dict[str, Catalog]:
