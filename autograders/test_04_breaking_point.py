@@ -66,8 +66,8 @@ def test_breaking_value(work: GradedWork) -> None:
 
 @criterion(
     2,
-    "`breaking_value` is the stronger of the two, and they are at most a factor of 2 apart "
-    "(0.1 apart for `p_drop` and `eps`, 1 for `patience`)",
+    "`breaking_value` is the stronger of the two, and they are at most a factor of "
+    "{{ WIDEST_FACTOR }} apart ({{ WIDEST_STEP }} apart for `p_drop` and `eps`, 1 for `patience`)",
     step="edge",
 )
 def test_neighbours(work: GradedWork) -> None:

@@ -24,7 +24,8 @@ from reference_solution.ranking import run_of
 
 @criterion(
     3,
-    "`candidates` holds at least three different runs, each with seed 0 and `patience=20`",
+    "`candidates` holds at least {{ FEWEST_CANDIDATES }} different runs, each with seed 0 and "
+    "`patience=20`",
     step="candidates",
 )
 def test_candidates(work: GradedWork) -> None:

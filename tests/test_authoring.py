@@ -36,6 +36,17 @@ def test_what_is_marked_as_hidden_is_never_released(folder, cell):
     assert "secret" not in released and released.count("x = 1") == released.count("y = 2") == 3
 
 
+@pytest.mark.parametrize("marker", ["MARKING SCHEME", "RUBRIC", "MARK SHEME"])
+def test_a_mistyped_marker_is_refused(folder, marker):
+    folder.edit(f"source/{A3}/{A3}.ipynb", "MARK SCHEME", marker)
+    assert f"BEGIN {marker}" in proofread(folder.course.sources[A3], "en")[0][0]
+
+
+def test_a_criterions_title_follows_the_task_modules_values(folder):
+    folder.edit(f"source/{A4}/task4.py", "WIDEST_STEP = 0.1", "WIDEST_STEP = 0.05")
+    assert "(0.05 apart" in folder.blank(A4).text("rules-edge")
+
+
 def test_a_parametrized_criterion_counts_once_and_needs_every_case(folder):
     folder.append(CRITERIA, PARAMETRIZED)
     assert re.search(rf"{A1} +23 ", folder.regkit("release", A1))

@@ -24,7 +24,9 @@ def test_the_committed_release_is_current_and_states_every_rule(assignment):
     notebook = nbformat.reads(released.decode(), 4)
     nbformat.validate(notebook)
     text = "\n".join(cell.source for cell in notebook.cells)
-    assert all(criterion.title in text for criterion in source.spec.criteria)
+    assert (
+        all(source.translations[c.title] in text for c in source.spec.criteria) and "{{" not in text
+    )
     assert sum(map(float, re.findall(r"\*\*(\d+) points?\*\*", text))) == 20
     assert sum(criterion.points for criterion in source.spec.criteria) == AUTOMATIC[assignment]
     assert not re.search(r"SOLUTION|Rubric|86[.,]0|89[.,]5|96[.,]4|0\.86|0\.895", text)

@@ -15,13 +15,15 @@ from course_lib.forms.work import MissingRuns, Work, covers
 from course_lib.language import _
 from course_lib.settings import Settings, stopped
 
+WIDEST_FACTOR = 2  # between the two answers
+WIDEST_STEP = 0.1  # instead, for `p_drop` and `eps`
 BASELINE = stopped()
 
 
 @dataclass(frozen=True)
 class Technique:
     name: str
-    step: float | None = None  # the widest gap between the two answers; None is a factor of 2
+    step: float | None = None  # the widest gap between the two answers; None goes by factor
     strongest: float = math.inf
 
     def settings(self, value: float) -> Settings:
@@ -32,7 +34,7 @@ class Technique:
 
     def close(self, one: float, other: float) -> bool:
         low, high = sorted((one, other))
-        return high <= (2 * low if self.step is None else low + self.step) * (1 + 1e-5)
+        return high <= (WIDEST_FACTOR * low if self.step is None else low + self.step) * (1 + 1e-5)
 
     def stronger(self, values: list[float], than: float) -> list[float]:
         return [value for value in values if self.strength(value) > self.strength(than)]
@@ -45,8 +47,8 @@ def _settings(name: str, value: float) -> Settings:
 
 TECHNIQUES = {
     "lam": Technique("lam"),
-    "p_drop": Technique("p_drop", step=0.1),
-    "eps": Technique("eps", step=0.1, strongest=1),
+    "p_drop": Technique("p_drop", step=WIDEST_STEP),
+    "eps": Technique("eps", step=WIDEST_STEP, strongest=1),
     "rotation": Technique("rotation", strongest=180),  # half a turn each way is every angle
     "patience": Technique("patience", step=1, strongest=0),
 }

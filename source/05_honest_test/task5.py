@@ -39,8 +39,9 @@ def enough_candidates(work: Work) -> None:
     different = {replace(run.settings, epochs=run.last.epoch) for run in made}
     if len(different) < FEWEST_CANDIDATES:
         message = _(
-            "`candidates` holds {n} different run(s). Train at least three that differ.",
+            "`candidates` holds {n} different run(s). Train at least {fewest} that differ.",
             n=len(different),
+            fewest=FEWEST_CANDIDATES,
         )
         raise Problem("too-few-candidates", message)
     for run in runs:

@@ -70,7 +70,10 @@ def _failing_self_check(worked: Transcript) -> str | None:
     for cell in worked.cells:
         for output in cell.outputs:
             if output.kind == "stderr" and output.content.startswith("✗"):
-                return f"the self-check {cell.id!r} rejects the worked solution: {output.content}"
+                return (
+                    f"the self-check {cell.id!r}, whose rules are in the task module's STEPS, "
+                    f"rejects the worked solution: {output.content}"
+                )
     return None
 
 

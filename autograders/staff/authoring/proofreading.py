@@ -11,6 +11,9 @@ from autograders.staff.course.source import Source
 
 TELLTALE_LENGTH = 40  # a shorter line of a solution may well appear in the instructions
 SAME_TEXT_REWORDED = 85  # percent alike
+ANY_MARKER = re.compile(
+    r"^ *(?:#+|=+) *(?:BEGIN|END)\b.*|^ *=+ *(?i:begin|end|start|mark|rubric).*=+ *$", re.MULTILINE
+)
 PICTURE = re.compile(
     r"""!\[[^\]]*\]\(\s*<?([^)>"]+?)>?(?:\s+"[^"]*")?\s*\)"""  # as Markdown
     r"""|<img[^>]*\bsrc=["']([^"']+)"""  # as HTML
@@ -19,7 +22,7 @@ PICTURE = re.compile(
 
 def proofread(source: Source, locale: str) -> tuple[list[str], list[str]]:
     """The faults, and the warnings."""
-    faults = [*_leaks(source), *_missing_pictures(source)]
+    faults = [*_leaks(source), *_mistyped_markers(source), *_missing_pictures(source)]
     warnings = [
         f"the hidden tests in cell {cell_id!r} are left out, and count for nothing. "
         "Write them as criteria."
@@ -28,7 +31,7 @@ def proofread(source: Source, locale: str) -> tuple[list[str], list[str]]:
     if locale != SOURCE_LANGUAGE:
         unused = [message for message in source.translations if message not in source.texts]
         for text, place in source.texts.items():
-            if text not in source.translations:
+            if text in source.untranslated:
                 lack = f"the text of {place} has no translation: {text[:60]!r}."
                 if process.extractOne(
                     text, unused, scorer=fuzz.ratio, score_cutoff=SAME_TEXT_REWORDED
@@ -53,6 +56,17 @@ def _leaks(source: Source) -> Iterator[str]:
         for text in telltales:
             if text in released:
                 yield f"this part of {cell_id!r} also stands where students can read it: {text}"
+
+
+def _mistyped_markers(source: Source) -> Iterator[str]:
+    for cell in source.spec.released:
+        if found := ANY_MARKER.search(cell.source):
+            yield (
+                f"cell {cell.id!r} has the line {found[0].strip()!r}, which hides nothing. The "
+                "markers are BEGIN and END with SOLUTION, MARK SCHEME or HIDDEN TESTS."
+            )
+        elif cell.id.endswith("rubric"):
+            yield f"cell {cell.id!r} would reach students; start it with === BEGIN MARK SCHEME ===."
 
 
 def _missing_pictures(source: Source) -> Iterator[str]:

@@ -18,7 +18,7 @@ from course_lib.language import in_language
 
 from . import catalogues
 from .named_files import named_files
-from .source_cells import SourceNotebook
+from .source_cells import SourceNotebook, with_values
 from .stated_rules import with_rules
 
 
@@ -30,6 +30,7 @@ class Source:
     translations: Mapping[str, str]
     student_translations: Mapping[str, str]  # the part that goes out in the zip
     texts: dict[str, str]  # all that is to be translated, and where each text stands
+    untranslated: set[str]
     hidden_tests: list[str]  # the ids of the cells that they were taken out of
 
     def notebook(self, answers: Mapping[str, str] | None = None) -> bytes:
@@ -67,8 +68,15 @@ def read_source(folder: Path, course: Path, locale: str, shared: Mapping[str, st
     except (Exception, SystemExit) as error:
         raise Refusal(f"{test_file}, or a file it imports, cannot be loaded: {error!r}.") from error
 
+    values, translated = vars(task) if task else {}, set(translations)
+    try:
+        for criterion in criteria:  # wherever a title is shown, it has the values in it
+            title = translations.get(criterion.title, criterion.title)
+            translations[criterion.title] = with_values(title, values)
+    except ValueError as error:
+        raise Refusal(f"{test_file} cannot be used: {error}") from None
     with in_language(translations):
-        notebook = SourceNotebook(path, vars(task) if task else {})
+        notebook = SourceNotebook(path, values)
         cells = with_rules(notebook.cells, criteria)
     _require_matching_names(path, notebook, criteria, steps)
     files = named_files(folder, [cell for cell in cells if cell.role != "rubric"]) | task_code
@@ -89,6 +97,7 @@ def read_source(folder: Path, course: Path, locale: str, shared: Mapping[str, st
             if message in translations
         },
         texts=texts,
+        untranslated=texts.keys() - translated,
         hidden_tests=notebook.hidden_tests,
     )
 

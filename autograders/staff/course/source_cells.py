@@ -77,7 +77,7 @@ class SourceNotebook:
     def _worded(self, cell: Any, cell_id: str) -> str:
         if cell.cell_type != "markdown":
             return cell.source
-        text = VALUE.sub(self._value, self._translated(cell.source, cell_id))
+        text = with_values(self._translated(cell.source, cell_id), self.values)
         for name, bundle in cell.get("attachments", {}).items():
             kind, data = next(iter(bundle.items()))
             text = text.replace(f"attachment:{name}", f"data:{kind};base64,{''.join(data.split())}")
@@ -88,13 +88,19 @@ class SourceNotebook:
             self.texts[text] = f"cell {cell_id!r}"
         return _(text)
 
-    def _value(self, found: re.Match[str]) -> str:
-        if found[1] not in self.values:
+
+def with_values(text: str, values: Mapping[str, Any]) -> str:
+    """Each `{{ NAME }}` replaced by that value of the task module."""
+
+    def written(found: re.Match[str]) -> str:
+        if found[1] not in values:
             raise ValueError(f"its text has {found[0]}, but its task module has no {found[1]}.")
-        value = self.values[found[1]]
+        value = values[found[1]]
         if isinstance(value, list | tuple):
             return "{" + ", ".join(map(_number, value)) + "}"
         return _number(value)
+
+    return VALUE.sub(written, text)
 
 
 def _number(value: Any) -> str:
