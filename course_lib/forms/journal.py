@@ -49,8 +49,7 @@ class Journal:
         ids = [cell.cell_id for cell in self.cells if cell.cell_id]
         if ids:
             return len(set(ids)) < len(ids) or not self.deleted.isdisjoint(ids)
-        recent = self.cells[-30:]
-        return any(cell.error for cell in recent) or any(map(_is_rerun, combinations(recent, 2)))
+        return any(map(_is_rerun, combinations(self.cells[-30:], 2)))
 
     def differs_from_the_saved_notebook(self) -> bool:
         """False too if the editor does not say where the notebook is."""

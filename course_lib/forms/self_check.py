@@ -39,12 +39,13 @@ def check(*what: Rule | Step | WholeNotebook) -> None:
 def _problems(what: Rule | Step | WholeNotebook, work: Work) -> list[str]:
     if isinstance(what, WholeNotebook):
         # Like the grader, take a step as it stood at its own check, or else as it stands now.
-        passed = set() if this_kernel.may_mislead() else this_kernel.passed_steps
-        steps = [step for step in what.steps.values() if step not in passed]
+        steps = [step for step in what.steps.values() if step not in this_kernel.passed_steps]
         return _broken([*(rule for step in steps for rule in step.rules), *what.rules], work)
     if isinstance(what, Step):
         problems = _broken(what.rules, work)
-        if not problems:
+        if problems:
+            this_kernel.passed_steps.discard(what)
+        else:
             this_kernel.passed_steps.add(what)
         return problems or _broken(what.given_cells_need, work)
     return _broken([what], work)
