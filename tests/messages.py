@@ -10,7 +10,10 @@ from babel.messages.extract import extract_from_file
 ROOT = Path(__file__).parents[1]
 LOCALE = ROOT / "autograders/staff/course/locale/pt_BR"
 KIT = ("checks", "engine", "staff/course", "staff/authoring")
-GROUPS_AND_ATTEMPTS = (
+OTHER_FILES = "autograders/engine/notebook/other_files.py"
+LMS = (
+    OTHER_FILES,
+    "autograders/staff/lms/**/*.py",
     "autograders/staff/gradebook/group*.py",
     "autograders/staff/gradebook/attempt*.py",
 )
@@ -48,10 +51,12 @@ def by_catalogue():
         message for messages in assignments.values() for message in dict.fromkeys(messages)
     )
     shared = [*in_code("autograders/[!t]*.py"), *(m for m, n in uses.items() if n > 1)]
+    kit = in_code(*(f"autograders/{room}/**/*.py" for room in KIT))
+    other_files = set(in_code(OTHER_FILES))
     needs = {
         LOCALE / "course_lib.po": in_code("course_lib/**/*.py", "autograders/sandbox/*.py"),
-        LOCALE / "kit.po": in_code(*(f"autograders/{room}/**/*.py" for room in KIT)),
-        LOCALE / "lms.po": in_code("autograders/staff/lms/**/*.py", *GROUPS_AND_ATTEMPTS),
+        LOCALE / "kit.po": [message for message in kit if message not in other_files],
+        LOCALE / "lms.po": in_code(*LMS),
         LOCALE / "pages.po": in_code("autograders/staff/**/*.py", "autograders/staff/**/*.html"),
         ROOT / "source/pt_BR.po": shared,
         **{ROOT / f"source/{name}/pt_BR.po": messages for name, messages in assignments.items()},

@@ -5,6 +5,7 @@ import re
 import pytest
 from helpers import A1, A2, A5, full
 
+from autograders.engine.notebook.reading import Ungradable, choose
 from autograders.staff.files import zipped
 
 
@@ -39,7 +40,7 @@ def test_files_that_cannot_be_graded_are_named_and_the_rest_are_graded(folder):
         "other": (bytes(folder.worked(A2)), f"is the notebook of {A2}"),
         "empty": (b"", "is empty"),
         "truncated": (good[:2000], "cut short"),
-        "pdf": (b"%PDF-1.7\xff\xfe", "not valid JSON"),
+        "pdf": (b"%PDF-1.7\xff\xfe", "is a PDF"),
         "list": (b"[1, 2]", "not a Jupyter notebook"),
         "deep": (b"[" * 200_000, "not valid JSON"),
         "huge": (good + b" " * 1_000_000, "limit of 1 MB"),
@@ -47,7 +48,7 @@ def test_files_that_cannot_be_graded_are_named_and_the_rest_are_graded(folder):
     folder.configure("c.Limits.file_mb = 1")
     for student, (data, _cause) in causes.items():
         folder.submit(student, A1, data)
-    folder.submit("none", A1, b"print(1)", name="answer.py")
+    folder.submit("none", A1, b"", name=".DS_Store")
     folder.submit("zip", A1, b"PK\x03\x04", name="work.zip")
     causes |= {"none": (b"", "No notebook"), "zip": (b"", "cannot be opened")}
     folder.submit("zoe", A1, good)
@@ -59,6 +60,36 @@ def test_files_that_cannot_be_graded_are_named_and_the_rest_are_graded(folder):
         assert grades[student, A1] == (None, "failed")
         assert cause in folder.page(student, A1)
         assert re.search(f"failed: {student} .*{cause}", printed)
+
+
+def chosen(kit, files):
+    job = kit.course.job(A1, files)
+    return choose(job.files, job.spec, job.fingerprints, job.limits)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "named"),
+    [
+        ("a.ipynb", b'{\n "cells": [\n<<<<<<< HEAD\n=======\n>>>>>>> main\n]}', "conflict markers"),
+        ("a.py", b"print(1)", "Python script"),
+        ("a.zip", zipped({"a.py": b"print(1)"}), "Python script"),
+        ("a.html", b"<p>1</p>", "web page"),
+        ("a.ipynb", b"<!DOCTYPE html><html>", "web page"),
+        ("a.txt", b"Here it is: https://example.org/drive/1", "is a link"),
+        ("a.url", b"[InternetShortcut]", "is a link"),
+        ("a.docx", b"PK\x03\x04\xff", "is not a notebook"),
+    ],
+)
+def test_what_is_sent_for_a_notebook_is_named_with_what_to_send(kit, name, data, named):
+    with pytest.raises(Ungradable, match=f"{named}.*[Ss]end"):
+        chosen(kit, {name: data})
+
+
+def test_a_notebook_with_no_extension_among_other_files(kit):
+    files = {"a.png": b"\x89PNG", "trabalho": bytes(kit.worked(A1))}
+    for handed_in in (files, {"w.zip": zipped(files)}):
+        choice = chosen(kit, handed_in)
+        assert "trabalho" in choice.notes[0] and not choice.had_rejects
 
 
 def as_colab_saves(notebook):

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -13,6 +13,8 @@ from typing import Any
 from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.limits import MB, Limits
 from course_lib.language import _
+
+from .other_files import what_it_is
 
 MOST_CANDIDATES = 50
 SAVED_END = 2000  # characters kept from each end of a cell's saved output
@@ -30,6 +32,10 @@ class Ungradable(Exception):
 
 class OtherAssignment(Ungradable):
     pass
+
+
+class OtherFile(Ungradable):
+    """Neither its name nor its contents are a notebook's."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +70,23 @@ class Choice:
     limits_met: list[str]  # by those
 
 
-def may_hold_notebook(name: str) -> bool:
+def candidates(names: Iterable[str]) -> list[str]:
+    """The files worth reading. If none is named as a notebook or a zip, any may be the work."""
+    own = [name for name in names if not _is_clutter(name)]
+    if any(".ipynb" in name.lower() or name.lower().endswith(".zip") for name in own):
+        own = [name for name in own if _is_named_as_work(name)]
+    return own[:MOST_CANDIDATES]
+
+
+def _is_clutter(name: str) -> bool:
     path = PurePosixPath(name.lower())
-    clutter = path.name.startswith("._") or {".ipynb_checkpoints", "__macosx"} & set(path.parts)
-    return not clutter and (".ipynb" in path.name or path.suffix in (".zip", ".json"))
+    in_clutter = {".ipynb_checkpoints", "__macosx", "__pycache__", ".git"} & set(path.parts)
+    return path.name.startswith(("._", ".ds_store")) or bool(in_clutter) or name.endswith("/")
+
+
+def _is_named_as_work(name: str) -> bool:
+    path = PurePosixPath(name.lower())
+    return ".ipynb" in path.name or path.suffix in (".zip", ".json")
 
 
 def choose(
@@ -85,8 +104,9 @@ def choose(
         except Ungradable as problem:
             problems.append(problem)
     if not notebooks:
-        problems.sort(key=lambda problem: problem.limit is None)
+        problems.sort(key=lambda problem: (problem.limit is None, isinstance(problem, OtherFile)))
         raise problems[0] if problems else Ungradable(_("No notebook was handed in."))
+    problems = [problem for problem in problems if not isinstance(problem, OtherFile)]
 
     stubs = spec.stubs
 
@@ -123,16 +143,17 @@ def choose(
 def read_cells(name: str, data: bytes | Ungradable, limits: Limits) -> list[HandedCell]:
     if isinstance(data, Ungradable):
         raise data
+    problem = Ungradable if _is_named_as_work(name) else OtherFile
     if not data.strip():
-        raise Ungradable(_("`{name}` is empty.", name=name))
+        raise problem(_("`{name}` is empty.", name=name))
     try:
         notebook = json.loads(data)
     except (ValueError, RecursionError):
         message = _("`{name}` is cut short or is not a notebook: it is not valid JSON.", name=name)
-        raise Ungradable(message) from None
+        raise problem(what_it_is(name, data) or message) from None
     cells = _part(notebook, "cells", list)
     if not cells:
-        raise Ungradable(_("`{name}` is not a Jupyter notebook with cells in it.", name=name))
+        raise problem(_("`{name}` is not a Jupyter notebook with cells in it.", name=name))
     if len(cells) > limits.cells:
         message = _("`{name}` is past the limit of {n} cells.", name=name, n=limits.cells)
         raise Ungradable(message).past("cells")
@@ -225,8 +246,8 @@ def _unzipped(
         room = int(limits.file_mb * MB)
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                inside = [n for n in archive.namelist() if may_hold_notebook(n) and ".ipynb" in n]
-                for member in inside[:MOST_CANDIDATES]:
+                inside = [n for n in archive.namelist() if ".ipynb" in n and not _is_clutter(n)]
+                for member in candidates(inside or archive.namelist()):
                     with archive.open(member) as file:
                         content = file.read(room + 1)
                     if (room := room - len(content)) < 0:

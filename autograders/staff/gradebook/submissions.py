@@ -12,12 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from autograders.engine.limits import MB, Limits
-from autograders.engine.notebook.reading import (
-    MOST_CANDIDATES,
-    Ungradable,
-    may_hold_notebook,
-    too_large,
-)
+from autograders.engine.notebook.reading import Ungradable, candidates, too_large
 from autograders.staff.course.folder import Course
 from autograders.staff.files import digest, write_whole
 from autograders.staff.refusal import Refusal
@@ -37,7 +32,12 @@ class Origin(BaseModel):
     name: str
     late: bool
     order: int  # later attempts have larger numbers
-    digest: str
+    digest: str  # tells this attempt from the student's others
+    time: str = ""  # as the LMS gave it
+    label: str = ""  # what Canvas put in front of the file's name: the student's or a group's
+    is_draft: bool = False
+    is_withdrawn: bool = False  # by `import --replace`, as it came from the wrong download
+    turn: int = 0  # larger for one that took another's place, whatever its source
 
     @staticmethod
     def path(course: Course, student: str, assignment: str) -> Path:
@@ -46,10 +46,18 @@ class Origin(BaseModel):
     @classmethod
     def of(cls, course: Course, student: str, assignment: str) -> "Origin | None":
         """None if it is absent or damaged. A cohort holds the work, if there should be one."""
+        return cls.read(cls.path(course, student, assignment))
+
+    @classmethod
+    def read(cls, path: Path) -> "Origin | None":
         try:
-            return cls.model_validate_json(cls.path(course, student, assignment).read_bytes())
+            return cls.model_validate_json(path.read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValidationError):
             return None
+
+    def write(self, path: Path) -> None:
+        if self != Origin.read(path):
+            write_whole(path, self.model_dump_json(indent=1).encode())
 
 
 @dataclass
@@ -59,6 +67,7 @@ class Submission:
     assignment: str
     folder: Path
     twin: Path | None = None  # another folder whose student differs only in letter case
+    latest: "Submission | None" = None  # if this is an earlier attempt that was in time
 
     def files(self) -> dict[str, bytes | Ungradable]:
         """The files that may hold the notebook, by their path within the folder."""
@@ -68,18 +77,20 @@ class Submission:
     def _files(self) -> dict[str, bytes | Ungradable]:
         if self.is_link:
             return {self.assignment: _link(self.assignment)}
-        found: dict[str, bytes | Ungradable] = {}
+        paths: dict[str, Path] = {}
         unreadable: list[OSError] = []
-        room = 4 * self.course.limits.file_mb * MB
         for parent, folders, names in os.walk(
             self.folder, onerror=unreadable.append
         ):  # enters no links
             folders[:] = sorted(folders) if len(Path(parent).parts) < 60 else []
             for path in sorted(Path(parent, name) for name in names):
-                name = _as_text(path.relative_to(self.folder).as_posix())
-                if may_hold_notebook(name) and len(found) < MOST_CANDIDATES and room > 0:
-                    found[name] = data = _read(path, name, self.course.limits)
-                    room -= len(data) if isinstance(data, bytes) else 0
+                paths[_as_text(path.relative_to(self.folder).as_posix())] = path
+        found: dict[str, bytes | Ungradable] = {}
+        room = 4 * self.course.limits.file_mb * MB
+        for name in candidates([name for name in paths if name not in (TIMESTAMP, SECRET)]):
+            if room > 0:
+                found[name] = data = _read(paths[name], name, self.course.limits)
+                room -= len(data) if isinstance(data, bytes) else 0
         for error in unreadable[:1]:
             name = _as_text(Path(error.filename).name)
             found[name] = _unreadable(name, error)
@@ -120,6 +131,9 @@ class Submission:
         return self.handed_in if isinstance(self.handed_in, datetime) else None
 
     def set_time(self, time: datetime) -> None:
+        if self.latest:  # a time that staff give is that of the last hand-in
+            self.latest.set_time(time)
+            return
         if self.is_link:
             raise Refusal(f"{self.folder} is a link, which is never followed.")
         write_whole(self.folder / TIMESTAMP, f"{time} UTC".encode())
