@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .commands import authoring, deadlines, grading, lms, marking, pages
+from .commands import attempts, authoring, deadlines, grading, lms, marking, pages
 from .commands.common import REFUSED
 from .refusal import Refusal
 from .terminal import say
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for room in (authoring, lms, grading, marking, pages, deadlines):
+for room in (authoring, lms, grading, marking, attempts, pages, deadlines):
     app.add_typer(room.app)
 
 

@@ -1,7 +1,7 @@
 """Commands that exchange files with a learning management system."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -11,27 +11,52 @@ from autograders.staff.terminal import say, summarise, table
 
 from .common import SOME_FAILED, Assignment, Assignments, chosen_assignments, current_course
 
+if TYPE_CHECKING:
+    from autograders.staff.lms.importing import Imported
+
 app = typer.Typer()
 
 
 @app.command("import")
 def import_(
     assignment: Assignment,
-    download: Annotated[Path, Argument(metavar="ZIP", help="From Canvas, Moodle or Blackboard.")],
-    roster: Annotated[Path | None, Option(help="A CSV class list; it is remembered.")] = None,
-    replace: Annotated[bool, Option("--replace", help="Take it even if it looks older.")] = False,
+    download: Annotated[
+        Path, Argument(help="An LMS's zip, or a folder or zip of work named after students.")
+    ],
+    roster: Annotated[
+        list[Path] | None, Option(help="A class list, or Moodle's worksheet. Can be repeated.")
+    ] = None,
+    student: Annotated[
+        str | None, Option(metavar="ID", help="The file or folder is this one student's.")
+    ] = None,
+    time: Annotated[
+        str | None, Option(help='With --student: when it came, as "2027-03-11 08:15".')
+    ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Take it in place of all earlier attempts.")
+    ] = False,
 ) -> None:
-    """Take in an LMS download."""
+    """Take in an LMS download, a folder of work, or one student's file."""
     course = current_course()
-    from autograders.staff.lms.importing import import_download
+    from autograders.staff.gradebook.deadlines import typed_time
+    from autograders.staff.lms.importing import import_download, import_one
 
-    done = import_download(course, course.select([assignment])[0], download, roster, replace)
-    for who in (who for who, outcome in done.outcomes.items() if outcome == "older"):
-        say(f"set aside: {who}: a later attempt is in place; --replace would take this one")
+    [name], rosters = course.select([assignment]), roster or []
+    if student:
+        when = typed_time(course, time, to_the_end=False) if time else None
+        done = import_one(course, name, download, student, *rosters, time=when, replace=replace)
+    elif time:
+        raise Refusal("--time goes with --student ID.")
+    else:
+        done = import_download(course, name, download, *rosters, replace=replace)
+    show_imported(done)
+
+
+def show_imported(done: "Imported") -> None:
     for name, reason in done.unplaced.items():
         say(f"not placed: {name}: {reason}")
-    for who in done.not_on_roster:
-        say(f"not on the roster: {who}")
+    for note in done.notes:
+        say(note)
     for student in done.missing:
         say(f"missing: {student.id} {student.name}")
     outcomes = ("new", "updated", "unchanged", "older")
@@ -42,6 +67,32 @@ def import_(
     ]
     table(["from", *outcomes, "not placed", "missing"], [[done.lms.title(), *counts]])
     raise typer.Exit(0 if done.outcomes else SOME_FAILED)
+
+
+@app.command()
+def unplaced(
+    assignment: Assignment,
+    dismiss: Annotated[bool, Option("--dismiss", help="They are nobody's work.")] = False,
+) -> None:
+    """List the files that an import could not place."""
+    course = current_course()
+    from autograders.staff.gradebook.cohort import edit_cohort, read_cohort
+    from autograders.staff.gradebook.unplaced import read_unplaced, still_unplaced, write_unplaced
+
+    [name] = course.select([assignment])
+    with (edit_cohort if dismiss else read_cohort)(course) as cohort:
+        waiting = still_unplaced(course, name, list(cohort.standings([name])))
+        if dismiss:
+            entries = read_unplaced(course, name)
+            for entry in entries:
+                entry.is_dismissed |= entry in waiting
+            write_unplaced(course, name, entries)
+    for entry in waiting:
+        say(f"{'dismissed' if dismiss else 'not placed'}: {entry.name}: {entry.reason}")
+    if not waiting:
+        say("No file is waiting to be placed.")
+    elif not dismiss:
+        say(f"Place one with `regkit import {name} FILE --student ID`, or --dismiss them all.")
 
 
 @app.command()
@@ -62,10 +113,10 @@ def export(
     from autograders.staff.files import write_whole
     from autograders.staff.gradebook.cohort import read_cohort
     from autograders.staff.gradebook.standings import STATUSES
+    from autograders.staff.gradebook.unplaced import still_unplaced
     from autograders.staff.lms.export import write_csv
     from autograders.staff.lms.grade_upload import GradeUpload
     from autograders.staff.lms.gradebook_file import LmsGradebook
-    from autograders.staff.lms.importing import unplaced_entries
 
     safe_output(course, output)
     names = chosen_assignments(course, assignments)
@@ -74,8 +125,12 @@ def export(
     with read_cohort(course) as cohort:
         standings = list(cohort.standings(names))
     if fill:
-        upload = GradeUpload(LmsGradebook(fill), bool(assignments), column, missing_as_zero)
-        upload.unplaced = {name: unplaced_entries(course, name) for name in names}
+        book = LmsGradebook(fill)
+        if book.sheet.is_workbook != (output.suffix.lower() == ".xlsx"):
+            raise Refusal(f"{fill} is written back as it came, so end {output} in the same way.")
+        upload = GradeUpload(book, bool(assignments), column, missing_as_zero, course)
+        upload.participants = cohort.participants
+        upload.unplaced = {name: still_unplaced(course, name, standings) for name in names}
         write_whole(output, upload.fill(standings))
         for note in upload.notes:
             say(note)

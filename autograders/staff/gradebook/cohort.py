@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
+from types import SimpleNamespace
 from typing import Any
 
 import sqlalchemy as sql
@@ -10,11 +12,15 @@ from sqlalchemy.orm import Session
 
 from autograders.staff.course.folder import Course
 from autograders.staff.refusal import Refusal
+from course_lib.language import in_language
 
 from . import database
 from .assessment import Assessor
+from .attempt_notices import explain_attempts
+from .attempts import History, attempts_of, with_a_choice
 from .deadlines import LatePolicy, due_for, store_penalties
-from .registration import assignment_row
+from .groups import explain_group, groups_of
+from .participants import participants_in
 from .standings import Standing, Student
 from .submissions import Origin, find_submissions
 from .tables import IMPORTED, RESULTS
@@ -23,6 +29,18 @@ ORIGIN_LOST = (
     "What attempts/ said of this import is missing or damaged; restore that folder, or import the "
     "download again."
 )
+NOT_IMPORTED = "The LMS says that they handed something in, but no file of theirs was imported."
+ROWS = (
+    sql.select(api.SubmittedAssignment.id, api.SubmittedAssignment.student_id, api.Assignment.name)
+    .add_columns(api.SubmittedAssignment.extension, api.SubmittedAssignment.timestamp)
+    .add_columns(RESULTS.c.submission, RESULTS.c.notebook_id)
+    .select_from(api.SubmittedAssignment)
+    .join(api.SubmittedAssignment.assignment)
+    .outerjoin(api.SubmittedAssignment.notebooks)
+    .outerjoin(RESULTS, RESULTS.c.notebook_id == api.SubmittedNotebook.id)
+)
+
+Key = tuple[str, str]  # a student and an assignment
 
 
 @contextmanager
@@ -37,6 +55,8 @@ def edit_cohort(course: Course) -> Iterator["Cohort"]:
         cohort = Cohort(course, session)
         yield cohort
         note_imported_work(course, session)
+        cohort.choose_work()
+        cohort.forget_others_times()
         store_penalties(cohort.policy, session, cohort.submissions)
 
 
@@ -65,9 +85,60 @@ class Cohort:
     def __init__(self, course: Course, session: Session) -> None:
         self.course, self.session, self.policy = course, session, LatePolicy(course)
         self.students = students_in(session)
-        self.submissions = find_submissions(course, list(course.sources), self.students)
-        for student, _assignment in self.submissions:
+        self.latest = find_submissions(course, list(course.sources), self.students)
+        for student, _assignment in self.latest:
             self.students.setdefault(student, Student(student))
+        self.participants = participants_in(session)
+        self.choose_work()
+
+    def choose_work(self) -> None:
+        """Sets `submissions`: the attempt that counts, and for a group only its one piece of work.
+
+        The choice is worked out afresh, so it follows any change of a date.
+        """
+        self._dates = {row.name: row.duedate for row in self.session.query(api.Assignment)}
+        self._rows = {(row.student_id, row.name): row for row in self.session.execute(ROWS)}
+        self.groups = groups_of(self.participants, self.students)
+        self.submissions = dict(self.latest)
+        self.histories: dict[Key, History] = {}  # only where there is something to choose
+        for key in with_a_choice(self.course, self.latest):
+            self.histories[key] = self.history(*key)
+            self.submissions[key] = self.histories[key].counting.submission
+        graded = {key for key, row in self._rows.items() if row.submission}
+        chosen = {key for key, history in self.histories.items() if history.chosen}
+        for (student, assignment), group in self.groups.items():
+            if student == group.members[0].id:
+                group.keep_one_piece_of_work(assignment, self.submissions, chosen, graded)
+
+    def history(self, student: str, assignment: str) -> History:
+        """Of a student who has handed something in."""
+        attempts = attempts_of(self.latest[student, assignment], self.session)
+        if row := self._rows.get((student, assignment)):
+            for attempt in attempts:
+                if attempt.submission.digest == row.submission:
+                    attempt.marked = self.session.get_one(
+                        api.SubmittedNotebook, row.notebook_id
+                    ).score
+        return History(attempts, self.policy, self.due(student, assignment))
+
+    def due(self, student: str, assignment: str) -> datetime | None:
+        """With any extension, given here or in the LMS. A group has the longest of its members'."""
+        if not (due := self._dates.get(assignment)):
+            return None
+        group = self.groups.get((student, assignment))
+        dates: list[datetime | None] = [due]
+        for member in [each.id for each in group.members] if group else [student]:
+            if row := self._rows.get((member, assignment)):
+                dates.append(due_for(due, row.extension))
+            if participant := self.participants.get((member, assignment)):
+                dates.append(participant.extended_to)
+        return max(filter(None, dates))
+
+    def forget_others_times(self) -> None:
+        """Those stored for attempts that no longer count."""
+        for key, history in self.histories.items():
+            if (row := self._rows.get(key)) and history.is_anothers_time(row.timestamp):
+                self.session.get_one(api.SubmittedAssignment, row.id).timestamp = None
 
     def student(self, typed: str) -> str:
         matches = [id_ for id_ in self.students if id_.casefold() == typed.casefold()]
@@ -92,29 +163,50 @@ class Cohort:
     def standings(self, assignments: Sequence[str], only: str | None = None) -> Iterator[Standing]:
         for assignment in assignments:
             rows = {row.student_id: row for row in self.stored(assignment)}
-            registered = assignment_row(self.session, assignment)
-            due = registered.duedate if registered else None
-            total = self.course.spec(assignment).total
             imports = IMPORTED.select().where(IMPORTED.c.assignment == assignment)
             imported = {row.student_id for row in self.session.execute(imports)}
             assessor = Assessor(self.course, self.session, self.policy, assignment)
             for student in [only] if only else sorted(self.students):
-                row, submission = rows.get(student), self.submissions.get((student, assignment))
-                origin = Origin.of(self.course, student, assignment)
-                own_due = due_for(due, row and row.extension)
-                standing = Standing(
-                    self.students[student], assignment, total, submission, origin, own_due
-                )
-                assessor.assess(standing, row)
-                if self._origin_is_lost(standing, imported):
-                    standing.status = "review"
-                    standing.reasons.append(ORIGIN_LOST)
+                group = self.groups.get((student, assignment))
+                owner = group.owner if group and group.owner else student
+                standing = self._standing(student, assignment, owner)
+                history = self.histories.get((owner, assignment))
+                assessor.assess(standing, _without_anothers_time(rows.get(owner), history))
+                if standing.status != "excused":
+                    self._add_what_the_lms_says(standing, imported)
+                    with in_language(self.course.translations):
+                        if history:
+                            explain_attempts(standing, history)
+                        if group:
+                            explain_group(standing, group)
                 yield standing
+
+    def _standing(self, student: str, assignment: str, owner: str) -> Standing:
+        """`owner` is the student, or the groupmate under whom their work is filed."""
+        history = self.histories.get((owner, assignment))
+        origin = history.counting.origin if history else Origin.of(self.course, owner, assignment)
+        return Standing(
+            self.students[student],
+            assignment,
+            self.course.spec(assignment).total,
+            self.submissions.get((owner, assignment)),
+            origin,
+            self.due(student, assignment),
+            shared_from=owner if owner != student else "",
+        )
+
+    def _add_what_the_lms_says(self, standing: Standing, imported: set[str]) -> None:
+        participant = self.participants.get((standing.student.id, standing.assignment))
+        if self._origin_is_lost(standing, imported):
+            standing.status = "review"
+            standing.reasons.append(ORIGIN_LOST)
+        elif standing.status == "missing" and participant and participant.has_submitted:
+            standing.reasons.append(NOT_IMPORTED)
 
     def _origin_is_lost(self, standing: Standing, imported: set[str]) -> bool:
         """With it goes the LMS's late mark, and the list of files that could not be placed."""
-        student = standing.student.id
-        if standing.submission and not standing.origin:
+        student = standing.filed_under
+        if standing.submission and not Origin.of(self.course, student, standing.assignment):
             return (
                 student in imported
                 or Origin.path(self.course, student, standing.assignment).exists()
@@ -124,3 +216,10 @@ class Cohort:
             and not standing.submission
             and not (self.course.root / "attempts").exists()
         )
+
+
+def _without_anothers_time(row: Any, history: History | None) -> Any:
+    """The gradebook remembers one time, which may be that of an attempt that no longer counts."""
+    if row and history and history.is_anothers_time(row.timestamp):
+        return SimpleNamespace(**{**row._mapping, "timestamp": None})
+    return row

@@ -11,10 +11,12 @@ from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.engine.job import Job
 from autograders.engine.limits import Limits
 from autograders.engine.pool import Pool, PoolFailure, local_pool
+from autograders.engine.result import Graded
 from autograders.engine.worker import WorkerConfig
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import say, tracked
 
+from .attempts import store_trial
 from .cohort import Cohort
 from .recording import Digests, Recorder, Stored
 from .submissions import Submission, digest_of
@@ -40,26 +42,55 @@ def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -
             "(c.Regkit.unconfined = True for nbgrader)."
         )
     wanted = {name: Digests.of(course, name) for name in {s.assignment for s in submissions}}
-    todo = submissions if options.force else _out_of_date(cohort, submissions, wanted)
-    if not todo:
-        return 0
+    config = course.worker_config(confined, remote=bool(options.scheduler))
+    keys = [(submission.student, submission.assignment) for submission in submissions]
 
+    # Which of several attempts counts depends on what each would score.
+    untried = _untried_attempts(cohort, keys, wanted, options.force)
+    for attempt, graded in _graded(untried, "Comparing attempts", options, config):
+        digests = replace(wanted[attempt.assignment], submission=attempt.digest)
+        store_trial(cohort.session, attempt.assignment, Stored(graded.result, digests))
+    cohort.choose_work()
+
+    counting = [cohort.submissions[key] for key in keys if key in cohort.submissions]
+    todo = counting if options.force else _out_of_date(cohort, counting, wanted)
+    recorders = {assignment: Recorder(cohort.session, assignment) for assignment in wanted}
+    for submission, graded in _graded(todo, "Grading", options, config):
+        student, assignment = submission.student, submission.assignment
+        write_graded(course, student, assignment, graded)
+        digests = replace(wanted[assignment], submission=submission.digest)
+        if change := recorders[assignment].record(student, Stored(graded.result, digests)):
+            say(change)
+    return len(todo)
+
+
+def _graded(
+    todo: Sequence[Submission], label: str, options: Options, config: WorkerConfig
+) -> Iterator[tuple[Submission, Graded]]:
     def jobs() -> Iterator[tuple[Submission, Job]]:
         for submission in todo:
             files = submission.files()
             submission.digest = digest_of(files)  # of the very bytes that are graded
-            yield submission, course.job(submission.assignment, files)
+            yield submission, submission.course.job(submission.assignment, files)
 
-    recorders = {assignment: Recorder(cohort.session, assignment) for assignment in wanted}
-    config = course.worker_config(confined, remote=bool(options.scheduler))
-    with _pool(options, config, len(todo)) as pool:
-        for submission, graded in tracked(pool.grade(jobs()), "Grading", len(todo)):
-            student, assignment = submission.student, submission.assignment
-            write_graded(course, student, assignment, graded)
-            digests = replace(wanted[assignment], submission=submission.digest)
-            if change := recorders[assignment].record(student, Stored(graded.result, digests)):
-                say(change)
-    return len(todo)
+    if todo:
+        with _pool(options, config, len(todo)) as pool:
+            yield from tracked(pool.grade(jobs()), label, len(todo))
+
+
+def _untried_attempts(
+    cohort: Cohort, keys: list[tuple[str, str]], wanted: dict[str, Digests], force: bool
+) -> list[Submission]:
+    untried = {}
+    for student, assignment in keys:
+        history = cohort.histories.get((student, assignment))
+        for attempt in history.rivals if history else []:
+            trial = attempt.trial
+            if force or not (
+                trial and _is_current(trial, wanted[assignment], cohort.course.limits)
+            ):
+                untried[assignment, attempt.submission.digest] = attempt.submission
+    return list(untried.values())
 
 
 def _out_of_date(

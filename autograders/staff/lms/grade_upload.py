@@ -1,15 +1,25 @@
-"""`regkit export --fill`: final scores into the instructor's LMS file, and nothing else."""
+"""`regkit export --fill`: final scores, and an account of each, into the LMS's own file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from autograders.staff.course.folder import Course
+from autograders.staff.gradebook.deadlines import LatePolicy
+from autograders.staff.gradebook.participants import Participant
 from autograders.staff.gradebook.standings import Standing
+from autograders.staff.gradebook.unplaced import Unplaced
 from autograders.staff.refusal import Refusal
+from autograders.staff.times import parse_time
 
-from .gradebook_file import LmsGradebook
-from .spreadsheet import as_text, cell
+from .account import account_of, with_account
+from .gradebook_file import LmsGradebook, Row, put
+from .roster import name_in
+from .spreadsheet import as_text, cell, simplified
+
+IMPORT_AGAIN = "import the zip again, with this file as --roster"
 
 
 @dataclass
@@ -18,7 +28,9 @@ class GradeUpload:
     named: bool = False  # whether the user named the assignments
     title: str | None = None  # of the one assignment's column
     missing_as_zero: bool = False
-    unplaced: dict[str, list[str]] = field(default_factory=dict)  # LMS entries, by assignment
+    course: Course | None = None  # with it, feedback is written and hand-in times are checked
+    participants: dict[tuple[str, str], Participant] = field(default_factory=dict)
+    unplaced: dict[str, list[Unplaced]] = field(default_factory=dict)  # by assignment
     scores: int = 0
     notes: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # work with no row to go in
@@ -32,7 +44,7 @@ class GradeUpload:
         for standing in standings:
             totals[standing.assignment] = standing.max_score
             still_has_time = self.missing_as_zero and standing.due and standing.due > now
-            wanted = standing.status != "missing" or still_has_time
+            wanted = standing.status != "missing" or still_has_time or standing.reasons
             not_missing[standing.assignment] += [standing] if wanted else []
         for assignment, column in self._columns(not_missing).items():
             self._fill_column(assignment, column, not_missing[assignment], totals[assignment])
@@ -51,7 +63,7 @@ class GradeUpload:
     def _columns(self, not_missing: dict[str, list[Standing]]) -> dict[str, int]:
         book, path, names = self.book, self.book.sheet.path, list(not_missing)
         if book.lms == "moodle" and not self.named:  # a worksheet's participants tell which it is
-            names = [name for name in names if any(map(book.id_of, not_missing[name]))]
+            names = [name for name in names if any(map(self._rows_of, not_missing[name]))]
         if (self.title or book.lms == "moodle") and len(names) != 1:
             raise Refusal(f"Name the one assignment whose scores go into {path}.")
         columns = {}
@@ -74,13 +86,10 @@ class GradeUpload:
             self.notes.append(f"{name}: the file states no maximum; scores are out of {out_of:g}.")
         elif maximum != out_of:
             self.notes.append(f"{name}: scaled from {out_of:g} to the LMS's {maximum:g} points.")
-        owners: dict[str, Standing] = {}
-        for standing in work:
-            who = f"{standing.student.id} in {name}"
-            if (lms_id := self.book.id_of(standing)) is None:
-                self.unmatched += [who] * (standing.status != "missing")
-            elif (other := owners.setdefault(lms_id, standing)) is not standing:
-                raise Refusal(f"{who} and {other.student.id} both match one row of the file.")
+        owners, feedback = self._owners(work), self.book.feedback_column(column)
+        self._check_that_nobody_only_looks_missing(name, owners)
+        if feedback is None and self.course and self.book.lms != "canvas":
+            self.notes.append(f"{name}: the file has no feedback column, so it gets scores only.")
         for lms_id, row in self.book.rows.items():
             owner, present = owners.get(lms_id), cell(row, column)
             status = "excused" if present.upper() == "EX" else self._status(name, lms_id, owner)
@@ -88,11 +97,97 @@ class GradeUpload:
                 score = (owner and owner.score) or 0
                 self.book.write(row, column, score * (maximum or out_of) / out_of)
                 self.scores += 1
+            elif status == "excused" and self.book.lms == "canvas":
+                put(row, column, present if present.upper() == "EX" else "EX")
+            elif status == "excused":
+                self.notes.append(f"{name}, {lms_id}: excused, which only the LMS's pages can set.")
             elif work:
                 self.notes.append(f"{name}, {lms_id}: left as it was ({status}).")
+            if owner and feedback is not None and status in ("graded", "failed"):
+                self._write_account(row, feedback, owner)
+
+    def _rows_of(self, standing: Standing) -> list[str]:
+        participant = self.participants.get((standing.student.id, standing.assignment))
+        number = participant.moodle_id if participant else ""
+        group = [] if number else self.book.group_rows(standing)
+        return group or [*filter(None, [self.book.id_of(standing, number)])]
+
+    def _owners(self, work: list[Standing]) -> dict[str, Standing]:
+        """By the key of their row."""
+        owners: dict[str, Standing] = {}
+        # Work that reaches a row outranks its absence, and being excused outranks both.
+        ranks = {"missing": 0, "excused": 2}
+        for standing in sorted(work, key=lambda standing: ranks.get(standing.status, 1)):
+            who, rows = f"{standing.student.id} in {standing.assignment}", self._rows_of(standing)
+            if not rows and standing.status not in ranks:
+                self.unmatched.append(who)
+            for lms_id in rows:
+                other = owners.get(lms_id)
+                if other and other.status not in ranks and standing.status not in ranks:
+                    raise Refusal(f"{who} and {other.student.id} both match one row of the file.")
+                owners[lms_id] = standing
+        return owners
+
+    def _check_that_nobody_only_looks_missing(self, name: str, owners: dict[str, Standing]) -> None:
+        doubts = [
+            f"{entry.name} was not placed, and may be anyone's; see `regkit unplaced {name}`."
+            for entry in self.unplaced.get(name, [])
+            if not entry.lms_id
+        ]
+        for lms_id, owner in owners.items():
+            if owner.origin and self._may_be_a_canvas_groups(owner, self.book.rows[lms_id]):
+                doubts.append(
+                    f"{owner.student.id}'s file is named {owner.origin.label!r}, as a group's "
+                    "would be. Import again with a roster that has a group column."
+                )
+        if doubts and self.missing_as_zero:
+            raise Refusal(f"No zeros were written: {doubts[0]}")
+        self.notes += [f"{name}: {doubt}" for doubt in doubts]
+
+    def _may_be_a_canvas_groups(self, owner: Standing, row: Row) -> bool:
+        """Canvas names a group's file after the group, with the id of only one member."""
+        participant = self.participants.get((owner.student.id, owner.assignment), Participant())
+        origin = owner.origin
+        if not origin or origin.lms != "canvas" or participant.group is not None:
+            return False
+        label, name = simplified(origin.label), simplified(name_in(self.book.sheet, row))
+        return bool(label and name) and sorted(label) != sorted(name)  # the surname may come first
 
     def _status(self, assignment: str, lms_id: str, owner: Standing | None) -> str:
-        if owner:
-            return "not due yet" if owner.status == "missing" else owner.status
-        entries = self.unplaced.get(assignment, [])
-        return "not placed" if any(f"_{lms_id}_" in e.casefold() for e in entries) else "missing"
+        row, worksheet = self.book.rows[lms_id], self.book.worksheet
+        if owner and owner.status != "missing":
+            return (owner.status == "graded" and self._news_in(row, owner)) or owner.status
+        if any(entry.lms_id.casefold() == lms_id for entry in self.unplaced.get(assignment, [])):
+            return "not placed"
+        if (owner and owner.reasons) or (worksheet and worksheet.has_submitted(row)):
+            return "handed in, but not imported"
+        return "not due yet" if owner else "missing"
+
+    def _news_in(self, row: Row, owner: Standing) -> str:
+        """What Moodle's worksheet knows of work that was imported without it."""
+        worksheet, submission, course = self.book.worksheet, owner.submission, self.course
+        if not (worksheet and course and submission and owner.origin):
+            return ""
+        if submission.time or submission.latest or owner.origin.lms != "moodle":
+            return ""
+        if worksheet.is_draft(row) and not owner.origin.is_draft:
+            return f"it is a draft; {IMPORT_AGAIN}"
+        if owner.due and (text := worksheet.time(row)):
+            time = parse_time(text, course.zone)
+            if LatePolicy(course).penalty(owner.student.id, 100, time, owner.due):
+                return f"it is late; {IMPORT_AGAIN}"
+        return ""
+
+    def _write_account(self, row: Row, column: int, owner: Standing) -> None:
+        if not (self.course and owner.result):
+            return
+        headings, as_html = self.book.sheet.headings, True
+        present = row[column] if column < len(row) else ""
+        if "format" in "".join(headings[column + 1 : column + 2]):  # Blackboard's
+            as_html = not present.strip() or cell(row, column + 1).upper() == "HTML"
+            if as_html:
+                put(row, column + 1, "HTML")
+        account = account_of(self.course, owner)
+        if not as_html:  # its "smart text" runs tags too
+            account = re.sub(r"<(?=\S)", "< ", account)
+        put(row, column, with_account(present, account, as_html))

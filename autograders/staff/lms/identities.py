@@ -11,8 +11,8 @@ from autograders.staff.gradebook.registration import assignment_row
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.gradebook.submissions import Origin
 
-from .download import Attempt, Download
-from .roster import USABLE_ID, name_key
+from .downloads.download import Download, HandIn
+from .roster import USABLE_ID, may_name, name_key
 
 
 class Identities:
@@ -27,14 +27,15 @@ class Identities:
         self.by_lms_id = {s.lms_id.casefold(): s for s in self.roster if s.lms_id}
         self.by_name = _unique({s: name_key(s.name) for s in self.roster})
         self.unique_names = _unique(
-            {a.lms_id: name_key(a.name) for a in download.attempts.values()}
+            {a.lms_id: name_key(a.name) for a in download.hand_ins.values()}
         )
-        lms_ids = {*self.by_lms_id, *(a.lms_id.casefold() for a in download.attempts.values())}
+        lms_ids = {*self.by_lms_id, *(a.lms_id.casefold() for a in download.hand_ins.values())}
         self.aliases = {
             student.id
             for key, student in self.by_id.items()
             if key.removeprefix("lms-") in lms_ids and student not in self.roster
         }
+        self.moodle_ids: dict[str, str] = {}  # of those whom a folder names for certain
         if not self.is_moodle:
             self._adopt_earlier_work()
         self.placed = {
@@ -44,9 +45,11 @@ class Identities:
             and origin.lms == download.lms
         }
 
-    def identify(self, attempt: Attempt) -> str | None:
+    def identify(self, hand_in: HandIn) -> str | None:
         """None if the only id on offer is unusable or someone else's."""
-        lms_id, match = attempt.lms_id, self._on_roster(attempt)
+        lms_id, match = hand_in.lms_id, self._on_roster(hand_in)
+        if hand_in.student:
+            match = self.by_id.get(hand_in.student.casefold(), Student(hand_in.student))
         earlier, same_id = self.placed.get(lms_id), self.by_id.get(lms_id.casefold())
         if match or earlier:
             student = match.id if match else str(earlier)
@@ -60,10 +63,12 @@ class Identities:
         if earlier and earlier != student and not self._move(earlier, student, self.assignment):
             return None
         self.placed[lms_id] = student
+        if self.is_moodle and match and match.name and not hand_in.label:
+            self.moodle_ids[student] = lms_id
         return student
 
-    def _on_roster(self, attempt: Attempt) -> Student | None:
-        key, name = attempt.lms_id.casefold(), name_key(attempt.name)
+    def _on_roster(self, hand_in: HandIn) -> Student | None:
+        key, name = hand_in.lms_id.casefold(), name_key(hand_in.name)
         # Moodle numbers its participants anew for each assignment, so there the name decides.
         if self.is_moodle and name in self.unique_names and name in self.by_name:
             return self.by_name[name]
@@ -71,11 +76,7 @@ class Identities:
         match = self.by_lms_id.get(key) or (same_id if same_id and not same_id.lms_id else None)
         if match not in self.roster or not match:
             return None
-        listed = name_key(match.name)
-        anonymous = len(name) < 2
-        return (
-            match if not self.is_moodle or anonymous or listed <= name or name <= listed else None
-        )
+        return match if not self.is_moodle or may_name(hand_in.name, match.name) else None
 
     def _adopt_earlier_work(self) -> None:
         """Work and extensions that were filed under an LMS id before the roster came."""

@@ -1,25 +1,35 @@
-"""`regkit import`: put each student's latest attempt in `submitted/`, and keep the earlier ones."""
+"""`regkit import`: take in a download, with the rosters that say whose work it is."""
 
-import json
-import shutil
-from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
-from zipfile import ZipFile
+
+from sqlalchemy.orm import Session
 
 from autograders.staff.course.folder import Course
-from autograders.staff.files import digest, move, write_whole
+from autograders.staff.files import digest
 from autograders.staff.gradebook import database
+from autograders.staff.gradebook.attempts import CHOICE
 from autograders.staff.gradebook.cohort import Cohort, note_imported_work, students_in
+from autograders.staff.gradebook.participants import Participant, update_participants
 from autograders.staff.gradebook.standings import Student
-from autograders.staff.gradebook.submissions import SECRET, TIMESTAMP, Origin
+from autograders.staff.gradebook.unplaced import Unplaced, read_unplaced, write_unplaced
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import tracked
-from autograders.staff.times import parse_time
 
-from .download import Attempt, Download, open_archive, read_download
+from .downloads import moodle
+from .downloads.download import Download, HandIn
+from .downloads.entries import entries_in, single_file
+from .downloads.recognising import read_download
+from .enrolment import enrol, give_course_ids, read_listed
+from .filing import Filer
 from .identities import Identities
-from .roster import enrol, read_roster
+from .roster import USABLE_ID, Listed
+
+NO_TIMES = {
+    "moodle": "Moodle's zip has no hand-in times or groups; give its worksheet with --roster.",
+    "files": "With no hand-in time, work is on time; `regkit handed-in` records one.",
+}
 
 
 @dataclass
@@ -27,157 +37,161 @@ class Imported:
     lms: str
     outcomes: dict[str, str] = field(default_factory=dict)  # new, updated, unchanged or older
     unplaced: dict[str, str] = field(default_factory=dict)
-    not_on_roster: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     missing: list[Student] = field(default_factory=list)
 
 
 def import_download(
-    course: Course, assignment: str, path: Path, roster: Path | None, replace: bool = False
+    course: Course, assignment: str, path: Path, *rosters: Path, replace: bool = False
 ) -> Imported:
-    """With `replace`, the download counts as the latest, even if it looks older."""
-    listed = read_roster(roster) if roster else []
-    with open_archive(path) as archive, database.writing(course) as session:
-        known_ids = {s.lms_id or s.id for s in [*listed, *students_in(session).values()]}
-        download = read_download(archive, known_ids)
-        enrol(session, listed)
-        cohort = Cohort(course, session)
-        identities = Identities(cohort, assignment, download, listed)
-        report = Importer(cohort, assignment, archive, download, replace).run(identities)
-        identities.forget_emptied_aliases()
-        note_imported_work(course, session)
-        known = unplaced_entries(course, assignment)
-        if report.unplaced.keys() - known:
-            entries = json.dumps(sorted({*known, *report.unplaced}), indent=1)
-            write_whole(_unplaced_file(course, assignment), entries.encode())
-        return report
+    """`path` is a zip or a folder. With `replace`, it counts as the latest even if it is older."""
+    listed = [row for roster in rosters for row in read_listed(roster, course.zone)]
+    with entries_in(path) as entries, database.writing(course) as session:
+        known = students_in(session)
+        give_course_ids(listed, known.values())
+        students = known | {row.student.id: row.student for row in listed}
+        download = read_download(path, entries, assignment, list(students.values()))
+        return take_in(course, session, assignment, download, listed, replace)
 
 
-def unplaced_entries(course: Course, assignment: str) -> list[str]:
-    """Those who handed these in are not simply missing."""
-    path = _unplaced_file(course, assignment)
-    try:
-        return json.loads(path.read_bytes())
-    except FileNotFoundError:
-        return []
-    except ValueError:
-        raise Refusal(f"{path} is damaged; remove it, and import the download again.") from None
+def import_one(
+    course: Course,
+    assignment: str,
+    path: Path,
+    student: str,
+    *rosters: Path,
+    time: datetime | None = None,
+    replace: bool = False,
+) -> Imported:
+    """One student's file or folder, such as a notebook that came by email."""
+    listed = [row for roster in rosters for row in read_listed(roster, course.zone)]
+    if path.is_dir():
+        with entries_in(path) as entries:
+            files = entries
+    else:
+        files = [single_file(path)]
+    with database.writing(course) as session:
+        known = Cohort(course, session).students
+        give_course_ids(listed, known.values())
+        student = _id_meant(student, [*known.values(), *(row.student for row in listed)])
+        download = Download("files")
+        for entry in files:
+            hand_in = download.add(student, "", entry.name, entry)
+            hand_in.student, hand_in.time = student, f"{time} UTC" if time else ""
+        return take_in(course, session, assignment, download, listed, replace)
 
 
-def _unplaced_file(course: Course, assignment: str) -> Path:
-    return course.attempts(".unplaced", f"{assignment}.json")
+def _id_meant(typed: str, students: list[Student]) -> str:
+    key = typed.casefold()
+    found = {s.id for s in students if s.id.casefold() == key}
+    found = found or {s.id for s in students if key in (s.email.casefold(), s.lms_id.casefold())}
+    if len(found) == 1:
+        return found.pop()
+    if any(any(student[1:]) for student in students) or not USABLE_ID.fullmatch(typed):
+        raise Refusal(f"There is no student {typed!r} on the roster; give their id or email.")
+    return typed
 
 
-class Importer:
-    def __init__(
-        self, cohort: Cohort, assignment: str, archive: ZipFile, download: Download, replace: bool
-    ) -> None:
-        self.cohort, self.course, self.assignment = cohort, cohort.course, assignment
-        self.archive, self.download, self.replace = archive, download, replace
+def take_in(
+    course: Course,
+    session: Session,
+    assignment: str,
+    download: Download,
+    listed: list[Listed],
+    replace: bool = False,
+) -> Imported:
+    if download.listed:
+        known = students_in(session) | {row.student.id: row.student for row in listed}
+        ids = give_course_ids(download.listed, known.values())
+        for hand_in in download.hand_ins.values():
+            hand_in.student = ids[hand_in.student]
+    listed = [*listed, *download.listed]
+    enrol(session, assignment, listed)
+    cohort = Cohort(course, session)
+    identities = Identities(cohort, assignment, download, [row.student for row in listed])
+    if download.lms == "moodle":
+        participants = {
+            cohort.students[student]: participant
+            for (student, name), participant in cohort.participants.items()
+            if name == assignment and student in cohort.students
+        }
+        moodle.settle_owners(download, participants, listed, identities.placed)
 
-    def run(self, identities: Identities) -> Imported:
-        report = Imported(self.download.lms, unplaced=self.download.unplaced)
-        by_student: dict[str, list[Attempt]] = {}
-        for attempt in sorted(self.download.attempts.values(), key=lambda attempt: attempt.order):
-            by_student.setdefault(attempt.lms_id, []).append(attempt)
-        enrolled = {student.id for student in identities.roster}
-        for attempts in tracked(by_student.values(), "Importing", len(by_student)):
-            *earlier, latest = attempts
-            if (student := identities.identify(latest)) is None:
-                for entry in (entry for attempt in attempts for entry in attempt.files.values()):
-                    report.unplaced[entry.filename] = "its id is unusable or another student's"
-                continue
-            for attempt in earlier:
-                self._keep(student, attempt)
-            report.outcomes[student] = self._place(student, latest)
-            if enrolled and student not in enrolled:
-                report.not_on_roster.append(f"{student} {latest.name}".strip())
-        report.missing = [s for s in identities.roster if not self._folder(s.id).exists()]
-        return report
-
-    def _folder(self, student: str) -> Path:
-        found = self.cohort.submissions.get((student, self.assignment))
-        return found.folder if found else self.course.path("submitted", student, self.assignment)
-
-    def _place(self, student: str, attempt: Attempt) -> str:
-        folder, files = self._folder(student), self._files(attempt)
-        old = Origin.of(self.course, student, self.assignment) if folder.exists() else None
-        new = Origin(
-            lms=self.download.lms,
-            lms_id=attempt.lms_id,
-            name=attempt.name,
-            late=attempt.late,
-            order=attempt.order,
-            digest=_digest(attempt, files),
-        )
-        outcome = "updated" if folder.exists() else "new"
-        if old and old.digest == new.digest:
-            new.order, outcome = max(old.order, new.order), "unchanged"
-        elif old and old.lms == new.lms and self._is_older(student, new, old):
-            self._keep(student, attempt)
-            return "older"
-        elif not _holds(folder, files):  # as it does after an import that was cut short
-            self._unpack(
-                files, folder, shelve_as=self._shelf(student, old.digest if old else "earlier")
-            )
-        if new != old:
-            path = Origin.path(self.course, student, self.assignment)
-            write_whole(path, new.model_dump_json(indent=1).encode())
-        return outcome
-
-    def _is_older(self, student: str, new: Origin, old: Origin) -> bool:
-        seen_before = self._shelf(student, new.digest).exists()
-        older = new.order < old.order or (new.order == old.order and seen_before)
-        return older and not self.replace
-
-    def _keep(self, student: str, attempt: Attempt) -> None:
-        files = self._files(attempt)
-        shelf = self._shelf(student, _digest(attempt, files))
-        current = Origin.of(self.course, student, self.assignment)
-        if not shelf.exists() and not (current and current.digest.startswith(shelf.name)):
-            self._unpack(files, shelf)
-
-    def _shelf(self, student: str, label: str) -> Path:
-        return self.course.attempts(student, self.assignment) / label[:12]
-
-    def _files(self, attempt: Attempt) -> dict[str, bytes]:
-        files = {}
-        for name, entry in sorted(attempt.files.items(), key=lambda file: file[0]):
-            # Flat, short, and never posing as one of the grader's own files.
-            flat = "".join(c if c.isprintable() and c not in '/:*?"<>|' else "_" for c in name)
-            flat = flat.encode()[-200:].decode(errors="ignore")
-            while flat in files or flat.lower() in (TIMESTAMP, SECRET, ".", ".."):
-                flat = f"_{flat}"
-            if ".ipynb_checkpoints/" not in name:
-                files[flat] = self.archive.read(entry)
-        if time := attempt.time:
-            if len(time.split()) > 2 or self.course.settings.timezone:
-                with suppress(ValueError):  # an unknown zone comes up for review, if it matters
-                    time = f"{parse_time(time, self.course.zone)} UTC"
-            files[TIMESTAMP] = time.encode()
-        return files
-
-    def _unpack(self, files: dict[str, bytes], folder: Path, shelve_as: Path | None = None) -> None:
-        draft = folder.with_name(f".{folder.name}.part")
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        for name, data in files.items():
-            (draft / name).write_bytes(data)
-        if shelve_as and folder.exists():
-            while shelve_as.exists():
-                shelve_as = shelve_as.with_name(f"{shelve_as.name}+")
-            move(folder, shelve_as)
-        draft.rename(folder)
+    report = _file_all(cohort, assignment, download, identities, replace)
+    identities.forget_emptied_aliases()
+    update_participants(
+        session,
+        assignment,
+        {student: Participant(moodle_id=n) for student, n in identities.moodle_ids.items()},
+    )
+    note_imported_work(course, session)
+    _remember_unplaced(course, assignment, download)
+    report.unplaced = {unplaced.name: unplaced.reason for _entry, unplaced in download.unplaced}
+    report.missing = _missing(Cohort(course, session), assignment, identities.roster)
+    return report
 
 
-def _holds(folder: Path, files: dict[str, bytes]) -> bool:
-    """Whether it has those files and no others, but for a time that staff gave it."""
-    present = {
-        p.name: p.read_bytes() for p in folder.glob("*") if p.is_file() and not p.is_symlink()
+def _file_all(
+    cohort: Cohort, assignment: str, download: Download, identities: Identities, replace: bool
+) -> Imported:
+    course, report = cohort.course, Imported(download.lms)
+    enrolled = {student.id for student in identities.roster}
+    for hand_ins in tracked(download.by_owner(), "Importing"):
+        last = hand_ins[-1]
+        if (student := identities.identify(last)) is None:
+            for entry in (entry for hand_in in hand_ins for entry in hand_in.files.values()):
+                download.leave(entry, "its id is unusable or another student's")
+            continue
+        found = cohort.latest.get((student, assignment))
+        folder = found.folder if found else course.path("submitted", student, assignment)
+        outcome = Filer(course, student, assignment, folder).file(download.lms, hand_ins, replace)
+        report.outcomes[student] = outcome
+        if outcome == "older":
+            note = "a later attempt is in place; --replace would take this one"
+            report.notes.append(f"set aside: {student}: {note}")
+        elif outcome == "updated" and (course.attempts(student, assignment) / CHOICE).exists():
+            note = "there is a new attempt, but the one chosen with `regkit attempts` still counts"
+            report.notes.append(f"chosen: {student}: {note}")
+        if enrolled and student not in enrolled:
+            report.notes.append(f"not on the roster: {student} {last.name}".strip())
+        elif download.lms == "files" and outcome != "unchanged":
+            report.notes.append(f"placed: {student}: {_names_of(last)}")
+    if download.lms in NO_TIMES and not any(each.time for each in download.hand_ins.values()):
+        report.notes.append(NO_TIMES[download.lms])
+    return report
+
+
+def _names_of(hand_in: HandIn) -> str:
+    names = [entry.name for entry in hand_in.files.values()]
+    return ", ".join(names[:3]) + (", …" if len(names) > 3 else "")
+
+
+def _missing(cohort: Cohort, assignment: str, roster: list[Student]) -> list[Student]:
+    missing = []
+    for student in roster:
+        group = cohort.groups.get((student.id, assignment))
+        members = group.members if group else [student]
+        if not any((member.id, assignment) in cohort.latest for member in members):
+            missing.append(student)
+    return missing
+
+
+def _remember_unplaced(course: Course, assignment: str, download: Download) -> None:
+    """An earlier entry goes once a file of that name, or with its contents, has been placed."""
+    left = {entry for entry, _unplaced in download.unplaced}
+    placed = [
+        e for each in download.hand_ins.values() for e in each.files.values() if e not in left
+    ]
+    names = {entry.name for entry in placed}
+    entries: dict[str, Unplaced] = {
+        each.name: each for each in read_unplaced(course, assignment) if each.name not in names
     }
-    if TIMESTAMP not in files:
-        present.pop(TIMESTAMP, None)
-    return present == files
-
-
-def _digest(attempt: Attempt, files: dict[str, bytes]) -> str:
-    return digest(attempt.time, *(part for f in files.items() if f[0] != TIMESTAMP for part in f))
+    if download.lms == "files":
+        contents = {digest(entry.read()) for entry in placed}
+        for each in entries.values():
+            each.is_dismissed |= each.digest in contents
+    for entry, unplaced in download.unplaced:
+        unplaced.digest = digest(entry.read())
+        if unplaced.name not in entries or entries[unplaced.name].digest != unplaced.digest:
+            entries[unplaced.name] = unplaced
+    write_unplaced(course, assignment, list(entries.values()))

@@ -1,4 +1,4 @@
-"""CSV files as spreadsheets save them: any delimiter, a title above the header, empty rows."""
+"""CSV and .xlsx files as people save them: any delimiter, a title above the header, empty rows."""
 
 import csv
 import io
@@ -7,10 +7,13 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from autograders.staff.refusal import Refusal
 
-BOM = "\ufeff"
+XLSX, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how such files start
 LARGEST_MB = 20
+DELIMITERS = ";,\t"
 
 
 def simplified(text: str) -> str:
@@ -35,22 +38,31 @@ class Sheet:
         self.path = path
         if path.stat().st_size > LARGEST_MB * 1e6:
             raise Refusal(f"{path} is larger than {LARGEST_MB} MB, the limit for a spreadsheet.")
-        try:
-            text = path.read_bytes().decode("utf-8")
-        except UnicodeDecodeError:
-            raise Refusal(f'{path} is not UTF-8 text; save it as "CSV UTF-8".') from None
-        self.bom, self.text = text.startswith(BOM), text.removeprefix(BOM)
-        # The right delimiter is the one that splits a header into the most columns.
+        self.data = path.read_bytes()
+        if self.data.startswith(OLD_EXCEL):
+            raise Refusal(f"{path} is in Excel's old binary format; save it as .xlsx or CSV.")
+        self.is_workbook = self.data.startswith(XLSX)
+        if self.is_workbook:
+            from .workbook import read_tabs  # openpyxl is slow to import
+
+            layouts = read_tabs(path, self.data)
+        else:
+            decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"])
+            self.text, self.encoding = decoded.unicode_markup or "", decoded.original_encoding
+            self.bom = self.data.removesuffix(decoded.detector.markup)
+            layouts = [self._rows(delimiter) for delimiter in DELIMITERS]
+        # The right tab, or delimiter, is the one whose header has the most columns.
         readings = [
-            (len(row), -position, delimiter)
-            for delimiter in "\t;,"
-            for position, row in enumerate(self._rows(delimiter)[:20])
+            (len(row), -position, -layout)
+            for layout, rows in enumerate(layouts)
+            for position, row in enumerate(rows[:20])
             if is_header([simplified(cell) for cell in row])
         ]
         if not readings:
             raise Refusal(f"{path} has no header row with {expected}.")
-        _width, position, self.delimiter = max(readings)
-        self.rows, self.header_at = self._rows(self.delimiter), -position
+        _width, position, layout = max(readings)
+        self.rows, self.header_at, self.tab = layouts[-layout], -position, -layout
+        self.delimiter = "," if self.is_workbook else DELIMITERS[-layout]
         self.header = self.rows[self.header_at]
         self.headings = [simplified(cell) for cell in self.header]
 
@@ -76,6 +88,10 @@ class Sheet:
                 yield number, row
 
     def saved(self) -> bytes:
+        if self.is_workbook:
+            from .workbook import with_rows
+
+            return with_rows(self.path, self.data, self.tab, self.rows)
         all_quoted = self.delimiter.join(f'"{cell}"' for cell in self.header) in self.text
         text = to_csv(
             self.rows,
@@ -83,7 +99,8 @@ class Sheet:
             lineterminator="\r\n" if "\r\n" in self.text else "\n",
             quoting=csv.QUOTE_ALL if all_quoted else csv.QUOTE_MINIMAL,
         )
-        return (BOM * self.bom + text).encode()
+        # Only feedback can hold what the encoding cannot, and an LMS reads that as HTML.
+        return self.bom + text.encode(self.encoding or "utf-8", "xmlcharrefreplace")
 
     def _rows(self, delimiter: str) -> list[list[str]]:
         try:
