@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .commands import attempts, authoring, deadlines, grading, lms, marking, pages
+from .commands import attempts, authoring, canvas, deadlines, grading, lms, marking, pages
 from .commands.common import REFUSED
 from .refusal import Refusal
 from .terminal import say
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for room in (authoring, lms, grading, marking, attempts, pages, deadlines):
     app.add_typer(room.app)
+app.add_typer(canvas.app, name="canvas")
 
 
 def _show_version(asked: bool) -> None:
