@@ -69,15 +69,21 @@ def _write_zip(cohort: "Cohort", assignment: str, path: Path) -> bool:
 
 
 @app.command()
-def report(output: Annotated[Path, Option("--output", "-o")] = Path("report.html")) -> None:
-    """One page: who needs a person, and what to teach again."""
+def report(
+    output: Annotated[Path, Option("--output", "-o")] = Path("report.html"),
+    against: Annotated[
+        list[Path] | None, Option(metavar="FOLDER", help="An earlier term, to look for copies.")
+    ] = None,
+) -> None:
+    """One page: who needs a person, signs of copying, and what to teach again."""
     course = current_course()
     from autograders.staff.course.outputs import safe_output
     from autograders.staff.gradebook.cohort import read_cohort
     from autograders.staff.pages.report import write
 
     with read_cohort(course) as cohort:
+        standings = cohort.standings(chosen_assignments(course, None))
         waiting = write(
-            course, cohort.standings(chosen_assignments(course, None)), safe_output(course, output)
+            course, standings, safe_output(course, output), cohort.groups, against or []
         )
     say(f"Wrote {output}. Submissions that need a person: {waiting}.")

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -14,13 +14,17 @@ from scipy.sparse.csgraph import connected_components
 
 from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole
+from autograders.staff.gradebook.groups import Group
 from autograders.staff.gradebook.standings import STATUSES, Standing
+from autograders.staff.gradebook.unplaced import still_unplaced
 
+from .copying.leads import Lead, find_leads
+from .copying.works import earlier_term, this_term
 from .rendering import render
 
 NEAR_IDENTICAL = 90  # percent
 SHORTEST_TELLING = 40  # characters; shorter answers are alike by chance
-MOST_MISTAKES = 6
+MOST_MISTAKES, MOST_LEADS = 6, 100
 UNRECOGNISED = {"wrong-value", "no-answer"}
 
 
@@ -30,6 +34,7 @@ class Overview:
 
     name: str
     standings: list[Standing] = field(default_factory=list)
+    leads: list[Lead] = field(default_factory=list)
 
     @property
     def counts(self) -> Counter[str]:
@@ -84,20 +89,33 @@ class Overview:
         answers: dict[str, list[tuple[Standing, str]]] = defaultdict(list)
         for standing in self.standings:
             for answer in standing.result.written if standing.result else []:
-                if len(answer.text) >= SHORTEST_TELLING:
+                if len(answer.text) >= SHORTEST_TELLING and not standing.shared_from:
                     answers[answer.name].append((standing, answer.text[:1000]))
         return [group for entries in answers.values() for group in _alike(entries)]
 
 
-def write(course: Course, standings: Iterable[Standing], path: Path) -> int:
-    """Returns the number of submissions that need a person."""
+def write(
+    course: Course,
+    standings: Iterable[Standing],
+    path: Path,
+    groups: Mapping[tuple[str, str], Group] | None = None,
+    earlier_terms: Sequence[Path] = (),
+) -> int:
+    """Returns the number of submissions and files that need a person."""
     overviews: dict[str, Overview] = {}
-    queue = []
+    standings, queue = list(standings), []
     for standing in standings:
         name = standing.assignment
         overviews.setdefault(name, Overview(name)).standings.append(standing)
-        if standing.reasons:
+        if standing.reasons and not standing.shared_from:
             queue.append(standing)
+    for name, overview in overviews.items():
+        works = this_term(overview.standings, groups or {})
+        for folder in earlier_terms if works else []:
+            works += earlier_term(course, folder, name)
+        overview.leads = find_leads(course, name, works) if works else []
+    unplaced = {name: still_unplaced(course, name, standings) for name in course.sources}
+    waiting = len(queue) + sum(map(len, unplaced.values()))
     queue.sort(key=lambda standing: -STATUSES.index(standing.status))
 
     def links(standing: Standing) -> dict[str, str]:
@@ -120,10 +138,13 @@ def write(course: Course, standings: Iterable[Standing], path: Path) -> int:
         overviews=overviews.values(),
         statuses=STATUSES,
         queue=queue,
+        unplaced=unplaced,
+        waiting=waiting,
+        most_leads=MOST_LEADS,
         links=links,
     )
     write_whole(path, page)
-    return len(queue)
+    return waiting
 
 
 def _alike(entries: list[tuple[Standing, str]]) -> list[list[tuple[Standing, str]]]:

@@ -1,0 +1,1 @@
+"""Signs of copying: leads for a person, which never touch a score."""
