@@ -1,5 +1,7 @@
 """What staff have besides an LMS's zip, and what becomes of a file that cannot be placed."""
 
+import os
+
 import pytest
 from helpers import A1
 
@@ -134,3 +136,15 @@ def test_a_worksheet_finds_the_students_whom_the_course_knows(course):
     for rosters in (["--roster", "r.csv"], []):
         course.regkit("import", A1, "m.zip", "--roster", "w.csv", *rosters)
         assert placed(course) == {"007": b"ana", "1": b"caio", "lms-1": b"other"}
+
+
+def test_a_moodle_file_sent_again_does_not_take_the_later_time(folder):
+    (folder.path / "m.zip").write_bytes(zipped({"Ana_71_assignsubmission_file/a.ipynb": b"ana"}))
+    folder.regkit("import", A1, "m.zip")
+    os.utime(folder.path / f"submitted/71/{A1}/a.ipynb", (1e9, 1e9))  # imported in 2001
+    sheet = "Identifier,Full name,Grade,Last modified (submission)\n71,Ana,,2020-03-17 10:00\n"
+    (folder.path / "w.csv").write_text(sheet)
+    for _twice in range(2):
+        folder.regkit("import", A1, "m.zip", "--roster", "w.csv")
+    first, second = folder.regkit("attempts", A1, "71").splitlines()[:2]
+    assert first.startswith("1. no time") and second.startswith("2. 2020-03-17 10:00")

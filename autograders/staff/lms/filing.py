@@ -5,7 +5,7 @@ Every step can be repeated, so an import that was cut short is mended by running
 
 import shutil
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from autograders.staff.course.folder import Course
@@ -67,6 +67,7 @@ class Filer:
             parts = (part for file in files.items() for part in file)
             new.digest = digest(new.time, lms in NUMBERS_ATTEMPTS and new.order, *parts)
             alike = [a for a in attempts if _may_be_same(a.origin, new) and _holds(a, files)]
+            alike = [attempt for attempt in alike if not self._was_here_before(attempt, new)]
             same = min(alike, key=lambda attempt: attempt.origin is None, default=None)
         next_turn = 1 + max((a.origin.turn for a in attempts if a.origin), default=0)
 
@@ -145,6 +146,15 @@ class Filer:
         while shelf.exists():
             shelf = shelf.with_name(f"{shelf.name}+")
         return shelf
+
+    def _was_here_before(self, attempt: Attempt, new: Origin) -> bool:
+        """Moodle dates only the last upload, which cannot be that of files imported before it."""
+        time, old = self._time(new.time), attempt.origin
+        if not (time and old and old.lms == new.lms == "moodle") or old.time:
+            return False
+        written = [path.stat().st_mtime for path in attempt.submission.folder.iterdir()]
+        uploaded = time.replace(tzinfo=UTC).timestamp()
+        return min(written, default=uploaded) < uploaded <= datetime.now(UTC).timestamp()
 
     def _is_before(self, one: Origin, other: Origin) -> bool:
         times = self._time(one.time), self._time(other.time)
