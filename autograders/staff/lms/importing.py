@@ -127,7 +127,12 @@ def take_in(
     note_imported_work(course, session)
     _remember_unplaced(course, assignment, download)
     report.unplaced = {unplaced.name: unplaced.reason for _entry, unplaced in download.unplaced}
-    report.missing = _missing(Cohort(course, session), assignment, identities.roster)
+    cohort = Cohort(course, session)
+    report.missing = _missing(cohort, assignment, identities.roster)
+    groups = [group for (_student, name), group in cohort.groups.items() if name == assignment]
+    if groups:
+        count, largest = len({g.name for g in groups}), max(len(g.members) for g in groups)
+        report.notes.append(f"groups: {count}, of up to {largest}; members share one grade.")
     return report
 
 
