@@ -12,6 +12,7 @@ from bs4 import UnicodeDammit
 from autograders.staff.refusal import Refusal
 
 XLSX, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how such files start
+BOM = "\ufeff"  # Excel takes a CSV file for UTF-8 only if it starts so
 LARGEST_MB = 20
 DELIMITERS = ";,\t"
 
