@@ -87,6 +87,8 @@ def test_a_broken_assignment_holds_up_only_itself(folder):
     folder.submit("ana", A4, folder.worked(A4))
     folder.regkit("grade")
     assert folder.grades()["ana", A4] == (20, "graded")
+    (folder.path / f"source/{A4}/task4.py").unlink()
+    assert f"will lack the grades of {A4}" in folder.regkit("export", "-o", "grades.csv", code=1)
 
 
 def test_text_that_lacks_a_translation_is_named(tmp_path, cache):

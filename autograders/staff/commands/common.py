@@ -27,6 +27,13 @@ def current_course() -> "Course":
     return Course.at(Path.cwd())
 
 
+def has_held_up_work(course: "Course", names: list[str] | None) -> bool:
+    """Whether "all the assignments" left out one that students have handed in."""
+    from autograders.staff.gradebook.submissions import find_submissions
+
+    return not names and bool(course.held_up) and bool(find_submissions(course, course.held_up, []))
+
+
 def chosen_assignments(course: "Course", names: list[str] | None) -> list[str]:
     """With none named, all that can be used; the others are reported."""
     chosen = course.select(names)

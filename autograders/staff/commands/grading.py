@@ -7,7 +7,7 @@ from typer import Option
 
 from autograders.staff.terminal import say, summarise
 
-from .common import SOME_FAILED, Assignments, chosen_assignments, current_course
+from .common import SOME_FAILED, Assignments, chosen_assignments, current_course, has_held_up_work
 
 app = typer.Typer()
 
@@ -32,7 +32,6 @@ def grade(
     from autograders.staff.gradebook import grading
     from autograders.staff.gradebook.cohort import edit_cohort
     from autograders.staff.gradebook.standings import STATUSES
-    from autograders.staff.gradebook.submissions import find_submissions
 
     names = chosen_assignments(course, assignments)
     if timeout is not None:
@@ -46,6 +45,6 @@ def grade(
     say(f"Graded {count}; {len(chosen) - count} unchanged.")
     if not chosen:
         say("Submissions go in submitted/<student>/<assignment>/; `regkit import` puts them there.")
-    if not assignments and find_submissions(course, course.held_up, []):
+    if has_held_up_work(course, assignments):
         trouble = True
     raise typer.Exit(SOME_FAILED if trouble else 0)

@@ -9,7 +9,14 @@ from typer import Argument, Option
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import say, summarise, table
 
-from .common import SOME_FAILED, Assignment, Assignments, chosen_assignments, current_course
+from .common import (
+    SOME_FAILED,
+    Assignment,
+    Assignments,
+    chosen_assignments,
+    current_course,
+    has_held_up_work,
+)
 
 if TYPE_CHECKING:
     from autograders.staff.lms.importing import Imported
@@ -124,6 +131,9 @@ def export(
         raise Refusal("--column and --missing-as-zero go with --fill FILE.")
     with read_cohort(course) as cohort:
         standings = list(cohort.standings(names))
+    is_partial = has_held_up_work(course, assignments)
+    if is_partial:
+        say(f"{output} will lack the grades of {', '.join(course.held_up)}.", stderr=True)
     if fill:
         book = LmsGradebook(fill)
         if book.sheet.is_workbook != (output.suffix.lower() == ".xlsx"):
@@ -135,7 +145,8 @@ def export(
         for note in upload.notes:
             say(note)
         say(f"Wrote {output} for {upload.book.lms.title()}, with {upload.scores} score(s).")
-        raise typer.Exit(SOME_FAILED if upload.unmatched else 0)
+        raise typer.Exit(SOME_FAILED if upload.unmatched or is_partial else 0)
     write_csv(output, standings)
     summarise(standings, STATUSES)
     say(f"Wrote {output}.")
+    raise typer.Exit(SOME_FAILED if is_partial else 0)
