@@ -137,12 +137,14 @@ def test_hand_marks_survive_and_are_doubted_only_where_the_answer_changed(folder
     folder.submit("bia", A3, with_a_mistake(folder).write("explanation", "New."))
     folder.regkit("release", A3)
     folder.regkit("grade", "--force", "--jobs", 1)
-    assert of(folder, A3) == {("ana", A3): (18, "graded"), ("bia", A3): (18, "needs_marking")}
+    assert of(folder, A3) == {("ana", A3): (18, "graded"), ("bia", A3): (15, "needs_marking")}
     with folder.gradebook() as book:
         grades = book.find_submission_notebook(A3, A3, "bia").grades
-        assert [grade.name for grade in grades if grade.needs_manual_grade] == ["explanation"]
+        flagged = {grade.name for grade in grades if grade.needs_manual_grade}
+        assert flagged == {"explanation", "regkit_adjustment"}
     folder.regkit("feedback")
-    assert all("Clear, but short." in folder.page(student, A3) for student in ("ana", "bia"))
+    assert "Clear, but short." in folder.page("ana", A3)
+    assert "Clear, but short." not in folder.page("bia", A3)
     folder.edit(f"autograders/test_{A3}.py", "def test_p_alone", "def test_renamed")
     assert "has hand marks" in folder.regkit("grade", code=2)
 

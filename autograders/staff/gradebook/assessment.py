@@ -1,18 +1,21 @@
 """What a graded submission comes to, once its marks, comments and lateness are taken in."""
 
-from collections import defaultdict
-from datetime import datetime
 from typing import Any
 
-import sqlalchemy as sql
-from nbgrader import api
 from sqlalchemy.orm import Session
 
 from autograders.engine.result import REVIEW, Result
 from autograders.staff.course.folder import Course
 
-from .deadlines import LatePolicy
+from .deadlines import DueDate, LatePolicy
+from .decisions import decisions_on, waiting_extensions
+from .marks import comments_on, counted_marks
 from .standings import Mark, Standing
+from .tables import OUTDATED_COMMENTS, TIMES
+from .twins import twins_in
+
+NOT_GRADED = "This file has not been graded yet; run `regkit grade`."
+GIVE_THE_TIME = "Give the time in `regkit mark`, or with `regkit handed-in`."
 
 
 class Assessor:
@@ -21,84 +24,112 @@ class Assessor:
     def __init__(
         self, course: Course, session: Session, policy: LatePolicy, assignment: str
     ) -> None:
-        self.session, self.policy, self.checks = session, policy, course.checks_digest(assignment)
-        self.marks, self.comments = self._marks(assignment), self._comments(assignment)
+        self.policy, self.checks = policy, course.checks_digest(assignment)
+        self.marks = counted_marks(session, course.spec(assignment))
+        self.comments = comments_on(session, assignment)
+        self.outdated = set(map(tuple, session.execute(OUTDATED_COMMENTS.select())))
+        self.decisions = decisions_on(session, assignment)
+        self.extensions = waiting_extensions(session, assignment)
+        self.due_date = DueDate(course, session, assignment)
+        self.times = {row.notebook_id: row.time for row in session.execute(TIMES.select())}
+        self.twins = {student: ids for ids in twins_in(session) for student in ids}
 
     def assess(self, standing: Standing, row: Any) -> None:
         """Sets its status and all that goes with it. `row` is the student's in `Cohort.stored`."""
         submission = standing.submission
+        if standing.due:
+            standing.due += self.due_date.rest_of_the_minute
+            if standing.student.id in self.extensions and not (row and row.extension):
+                standing.due += self.extensions[standing.student.id]
+        if row and row.result:
+            standing.notebook_id = row.notebook_id
         if row and row.result and (not submission or submission.digest == row.submission):
-            standing.marks = self.marks[row.notebook_id]
-            standing.comments = self.comments[row.notebook_id]
             self._assess_graded(standing, row)
         elif submission:
-            standing.status = "review"
-            standing.reasons = ["This file has not been graded yet; run `regkit grade`."]
+            standing.status, standing.reasons = "review", [NOT_GRADED]
+        self._apply_decision(standing)
 
     def _assess_graded(self, standing: Standing, row: Any) -> None:
         result = standing.result = Result.model_validate_json(row.result)
-        standing.notebook_id = row.notebook_id
-        points = sum(mark.score for mark in standing.marks.values())
-        time = _handed_in(standing, row)
-        standing.penalty = self.policy.penalty(standing.student.id, points, time, standing.due)
+        standing.marks = dict(self.marks[row.notebook_id])
+        if not result.reasons_to_review:
+            standing.marks[REVIEW] = standing.marks[REVIEW]._replace(pending=False)
+        standing.comments = self._current_comments(row.notebook_id, standing.marks)
+        # The gradebook remembers the graded file's time, should its timestamp be lost.
+        remembered = self.times.get(row.notebook_id, row.timestamp)
+        standing.handed_in = (standing.submission and standing.submission.time) or remembered
+        standing.penalty = self.policy.penalty_for(standing)
         unresolved = standing.marks[REVIEW].pending
         standing.reasons = result.reasons_to_review if unresolved else []
         if row.checks != self.checks and standing.submission:
             standing.reasons.append("The checks have changed since; run `regkit grade`.")
         if row.flagged:
             standing.reasons.append("It is flagged in the formgrader.")
-        standing.reasons += self._reasons_about_time(standing, row)
+        if ids := self.twins.get(standing.student.id):
+            standing.reasons.append(
+                f"`{'` and `'.join(ids)}` are one student; run `regkit grade`, and if both "
+                "remain, remove one with `nbgrader db student remove`."
+            )
+        standing.reasons += self._reasons_about_time(standing)
         if unresolved and result.failure:
             standing.status = "failed"
         elif standing.reasons:
             standing.status = "review"
         else:
-            standing.reasons = [
-                f"`{name}` has changed since it was marked." if mark.by_hand else f"Mark `{name}`."
-                for name, mark in standing.marks.items()
-                if mark.pending
-            ]
-            standing.status = "needs_marking" if standing.reasons else "graded"
+            settle(standing)
 
-    def _reasons_about_time(self, standing: Standing, row: Any) -> list[str]:
+    def _current_comments(self, notebook_id: str, marks: dict[str, Mark]) -> dict[str, str]:
+        """A written answer's waits with its mark, and a step's goes when the step changes."""
+        current = {}
+        for name, text in self.comments.get(notebook_id, {}).items():
+            is_waiting = name in marks and marks[name].pending
+            if not is_waiting and (notebook_id, name, text) not in self.outdated:
+                current[name] = text
+        return current
+
+    def _reasons_about_time(self, standing: Standing) -> list[str]:
         if not (submission := standing.submission):
             return []
         reasons = []
         if submission.twin:
             reasons.append(f"`{submission.twin}` is this student's too; remove the wrong folder.")
-        if (
-            standing.due
-            and not _handed_in(standing, row)
-            and self.policy.penalises(submission.student)
-        ):
-            advice = "Give the time with `regkit handed-in`."
+        if standing.due and not standing.handed_in and self.policy.penalises(submission.student):
             if submission.handed_in:
-                reasons.append(f"{submission.handed_in} {advice}")
+                reasons.append(f"{submission.handed_in} {GIVE_THE_TIME}")
             elif standing.origin and standing.origin.late:
-                reasons.append(f"The LMS marks it late, but does not say how late. {advice}")
+                reasons.append(f"The LMS marks it late, but does not say how late. {GIVE_THE_TIME}")
+        for shift in self.due_date.doubts:
+            if self.policy.penalty_for(standing, shift) != standing.penalty:
+                reasons.append(
+                    "Its penalty depends on the time zone of a due date that was set in nbgrader; "
+                    "confirm the date with `regkit due`."
+                )
+                break
         return reasons
 
-    def _marks(self, assignment: str) -> dict[str, dict[str, Mark]]:
-        grade = api.Grade
-        columns = (grade.score, grade.manual_score.is_not(None), grade.needs_manual_grade)
-        marks: dict[str, dict[str, Mark]] = defaultdict(dict)
-        for notebook_id, name, *mark in self._by_cell(assignment, grade, *columns):
-            marks[notebook_id][name] = Mark(*mark)
-        return marks
-
-    def _comments(self, assignment: str) -> dict[str, dict[str, str]]:
-        comments: dict[str, dict[str, str]] = defaultdict(dict)
-        for notebook_id, name, text in self._by_cell(assignment, api.Comment, api.Comment.comment):
-            if text:
-                comments[notebook_id][name] = text
-        return comments
-
-    def _by_cell(self, assignment: str, table: Any, *columns: Any) -> Any:
-        query = sql.select(table.notebook_id, api.BaseCell.name, *columns).join(table.cell)
-        query = query.join(api.Notebook, api.Notebook.id == api.BaseCell.notebook_id)
-        return self.session.execute(query.where(api.Notebook.name == assignment))
+    def _apply_decision(self, standing: Standing) -> None:
+        decision = self.decisions.get(standing.student.id)
+        on_the_work = self.decisions.get(standing.filed_under)
+        if not decision and on_the_work and on_the_work.kind == "zero" and on_the_work.file:
+            decision = on_the_work  # a group shares its zero, but not a member's excuse
+        if not decision:
+            return
+        if standing.submission and standing.submission.digest != decision.file:
+            what = "excused this student" if decision.kind == "excused" else "gave a zero"
+            reason = f"{decision.by} {what}, but a file has come since."
+            if standing.status not in ("review", "failed"):
+                standing.status, standing.reasons = "review", []
+            standing.reasons.append(reason)
+        else:
+            standing.decision, standing.reasons, standing.penalty = decision, [], 0
+            standing.status = "excused" if decision.kind == "excused" else "graded"
 
 
-def _handed_in(standing: Standing, row: Any) -> datetime | None:
-    """The gradebook remembers the graded file's time, should its timestamp be lost."""
-    return (standing.submission and standing.submission.time) or row.timestamp
+def settle(standing: Standing) -> None:
+    """For work that nothing holds in review: it is graded once every mark is in."""
+    standing.reasons = [
+        f"`{name}` has changed since it was marked." if mark.by_hand else f"Mark `{name}`."
+        for name, mark in standing.marks.items()
+        if mark.pending
+    ]
+    standing.status = "needs_marking" if standing.reasons else "graded"

@@ -1,4 +1,4 @@
-"""Opening nbgrader's gradebook: any number of readers, or one writer."""
+"""Opening nbgrader's gradebook: any number of readers and markers, and one writer."""
 
 import os
 import sqlite3
@@ -22,6 +22,7 @@ from autograders.staff.refusal import Refusal
 from .backups import back_up, has_had_a_gradebook, lost
 from .registration import register
 from .tables import RESULTS, create_tables, stand_in_for_missing_tables
+from .twins import merge_twins
 
 
 @contextmanager
@@ -52,12 +53,25 @@ def writing(course: Course) -> Iterator[Session]:
         with _session(course) as session:
             back_up(course)  # with whatever was marked in the formgrader since
             create_tables(session)
+            merge_twins(session)
             for source in sources.values():
                 register(session, source.spec, course.id)
             session.commit()
             yield session
             session.close()
             back_up(course)
+
+
+@contextmanager
+def marking(course: Course) -> Iterator[Session]:
+    """For short changes that cannot wait for a grading run, and so do without the lock.
+
+    The database keeps them apart: see `marks.hold`. The caller commits, and makes the backups.
+    """
+    if _is_yet_to_be_made(course):
+        raise Refusal("Nothing has been graded yet; run `regkit grade` first.")
+    with _session(course) as session:
+        yield session
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Due dates, extensions and late penalties, on nbgrader's own fields and plugin point."""
 
 import math
-from collections.abc import Mapping
-from datetime import datetime, timedelta
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
 
+import sqlalchemy as sql
 from nbgrader import api
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
@@ -14,9 +16,12 @@ from autograders.staff.course.folder import Course
 from autograders.staff.refusal import Refusal
 from autograders.staff.times import parse_time
 
-from .recording import submission_row
+from .decisions import keep_extension
+from .formgrader import update_lists, update_times
 from .registration import assignment_row
+from .standings import Standing
 from .submissions import Submission
+from .tables import DUE_DATES, EXTENSIONS
 
 DAY = 24 * 3600
 
@@ -41,7 +46,12 @@ class LatePolicy:
             assigner.init_plugin()
         except (TraitError, ImportError) as error:
             raise Refusal(f"The late policy in the config is wrong: {error}") from None
-        self.plugin = assigner.plugin_inst
+        self.course, self.plugin = course, assigner.plugin_inst
+
+    def penalty_for(self, standing: Standing, due_later_by: timedelta = timedelta()) -> float:
+        points = sum(mark.score for mark in standing.marks.values())
+        due = due_for(standing.due, due_later_by)
+        return self.penalty(standing.student.id, points, standing.handed_in, due)
 
     def penalty(
         self, student: str, score: float, handed_in: datetime | None, due: datetime | None
@@ -58,33 +68,60 @@ class LatePolicy:
         return bool(self.plugin.late_submission_penalty(student, 100, 1))
 
 
+class DueDate:
+    """What to make of a due date that was set in nbgrader, and not by `regkit due`.
+
+    The formgrader's dialog gives no seconds, and offers the zone's offset of the day on which it
+    is opened, or UTC in a course with no zone.
+    """
+
+    def __init__(self, course: Course, session: Session, assignment: str) -> None:
+        self.rest_of_the_minute = timedelta()
+        self.doubts: set[timedelta] = set()  # how far from it the date that was meant may lie
+        row = assignment_row(session, assignment)
+        ours = session.scalar(sql.select(DUE_DATES.c.due).filter_by(assignment=assignment))
+        if not row or row.duedate in (None, ours):
+            return
+        if row.duedate.second == 0:
+            self.rest_of_the_minute = timedelta(seconds=59)
+        elif ours is None:  # an earlier release's `regkit due`
+            return
+        local = row.duedate.replace(tzinfo=UTC).astimezone(course.zone)
+        if not course.settings.timezone:
+            self.doubts = {timedelta(hours=12)}
+        elif f"{local:%H:%M}" != "23:59":
+            offsets = {(local - timedelta(weeks=n)).utcoffset() or timedelta() for n in range(26)}
+            self.doubts = {offset - (local.utcoffset() or timedelta()) for offset in offsets}
+
+
 def store_penalties(
     policy: LatePolicy, session: Session, submissions: Mapping[tuple[str, str], Submission]
 ) -> None:
     """For nbgrader's own pages, which show what is stored. Ours work penalties out afresh."""
-    handed, notebook = api.SubmittedAssignment, api.SubmittedNotebook
-    rows = session.query(
-        handed.id,
-        handed.student_id,
-        handed.timestamp,
-        handed.extension,
-        api.Assignment.name,
-        api.Assignment.duedate,
-        notebook.id.label("notebook_id"),
-        notebook.score,
-        notebook.late_submission_penalty,
+    from .cohort import Cohort
+
+    cohort = Cohort(policy.course, session)
+    update_formgrader(session, cohort.standings(list(policy.course.sources)))
+
+
+def update_formgrader(session: Session, standings: Iterable[Standing]) -> None:
+    # A penalty is among the grades, and nbgrader's exporters would take this one off as well.
+    notebooks = session.query(api.SubmittedNotebook)
+    notebooks.filter(api.SubmittedNotebook.late_submission_penalty != 0).update(
+        {"late_submission_penalty": None}
     )
-    for row in rows.select_from(handed).join(handed.assignment).join(handed.notebooks).all():
-        submission = submissions.get((row.student_id, row.name))
-        time = (submission and submission.time) or row.timestamp
-        due = due_for(row.duedate, row.extension)
-        penalty = policy.penalty(row.student_id, row.score, time, due)
-        if time != row.timestamp:
-            session.query(handed).filter_by(id=row.id).update({"timestamp": time})
-        if penalty != (row.late_submission_penalty or 0):
-            update = {"late_submission_penalty": penalty}
-            session.query(notebook).filter_by(id=row.notebook_id).update(update)
+    for row in session.query(api.SubmittedAssignment).filter(
+        ~api.SubmittedAssignment.notebooks.any()
+    ):
+        if row.extension:  # an earlier release kept it so, which nbgrader averages in as a zero
+            keep_extension(session, row.name, row.student_id, row.extension)
+            session.delete(row)
     session.commit()
+    for assignment, group in groupby(standings, lambda standing: standing.assignment):
+        of_assignment = list(group)
+        update_lists(session, assignment, of_assignment)
+        update_times(session, assignment, of_assignment)
+        session.commit()
 
 
 def due_for(due: datetime | None, extension: timedelta | None) -> datetime | None:
@@ -105,7 +142,10 @@ def typed_time(course: Course, text: str, to_the_end: bool) -> datetime:
 def set_due(session: Session, assignment: str, due: datetime | None) -> None:
     row = assignment_row(session, assignment)
     row.duedate = due
+    session.execute(DUE_DATES.delete().filter_by(assignment=assignment))
+    session.execute(DUE_DATES.insert().values(assignment=assignment, due=due))
     if due is None:  # nbgrader cannot add an extension to no date
+        session.execute(EXTENSIONS.delete().filter_by(assignment=assignment))
         for submission in row.submissions:
             submission.extension = None
     session.commit()
@@ -116,6 +156,9 @@ def extend(session: Session, assignment: str, student: str, extension: timedelta
     row = assignment_row(session, assignment)
     if row.duedate is None:
         raise Refusal(f"{assignment} has no due date to extend; set one with `regkit due`.")
-    submission_row(session, student, row.id).extension = extension or None
+    key = {"student_id": student, "assignment_id": row.id}
+    if submission := session.query(api.SubmittedAssignment).filter_by(**key).one_or_none():
+        submission.extension = extension or None
+    keep_extension(session, assignment, student, None if submission else extension)
     session.commit()
     return row.duedate + extension

@@ -9,8 +9,11 @@ from sqlalchemy.orm import Session
 from autograders.engine.result import REVIEW, Result
 from autograders.staff.course.folder import Course
 
+from .decisions import keep_extension, waiting_extensions
+from .formgrader import store_time
+from .marks import hold
 from .registration import notebook_row
-from .tables import RESULTS
+from .tables import ADJUSTMENT, OUTDATED_COMMENTS, RESULTS
 
 HALF = 32  # the digests of the kit and of the wording share a column
 
@@ -75,16 +78,20 @@ class Recorder:
         self.session, self.assignment = session, assignment
         self.notebook_id, self.assignment_id = notebook.id, notebook.assignment_id
         self.grade_cells = {cell.name: cell.id for cell in notebook.grade_cells}
-        self.answer_cells = [cell.id for cell in notebook.solution_cells]
+        del self.grade_cells[ADJUSTMENT]
+        self.answer_cells = {cell.id: cell.name for cell in notebook.solution_cells}
+        self.extensions = waiting_extensions(session, assignment)
 
     def record(self, student: str, new: Stored) -> Change | None:
         notebook = self._submitted_notebook(student)
+        hold(self.session, notebook.id)  # a TA may be marking it at this moment
         this_row = RESULTS.c.notebook_id == notebook.id
         row = self.session.execute(RESULTS.select().where(this_row)).one_or_none()
         old = Stored.of(row) if row else None
 
         if old and old.digests.submission != new.digests.submission:
-            notebook.assignment.timestamp = None  # it was the earlier file's
+            store_time(self.session, notebook.id, None, None)  # it was the earlier file's
+            self._set_aside_comments(notebook, old.result, new.result)
         self._set_grades(notebook, old, new)
         commented = {comment.cell_id for comment in notebook.comments}
         notebook.comments += [
@@ -104,6 +111,9 @@ class Recorder:
 
     def _submitted_notebook(self, student: str) -> Any:
         submission = submission_row(self.session, student, self.assignment_id)
+        if extension := self.extensions.pop(student, None):
+            submission.extension = submission.extension or extension
+            keep_extension(self.session, self.assignment, student, None)
         for notebook in submission.notebooks:
             if notebook.notebook_id == self.notebook_id:
                 return notebook
@@ -119,11 +129,23 @@ class Recorder:
             unsettled = bool(grade.needs_manual_grade) or not (old and _still_holds(name, old, new))
             grade.auto_score = 0.0 if name == REVIEW else scores[name]
             if name == REVIEW:
-                grade.needs_manual_grade = unsettled and bool(new.result.reasons_to_review)
+                if unsettled:
+                    grade.manual_score = None  # which had closed it
+                is_open = unsettled or (grade.manual_score is None and grade.extra_credit is None)
+                grade.needs_manual_grade = is_open and bool(new.result.reasons_to_review)
             elif grade.manual_score is None:
                 grade.needs_manual_grade = grade.auto_score is None
             else:
                 grade.needs_manual_grade = unsettled
+
+    def _set_aside_comments(self, notebook: Any, old: Result, new: Result) -> None:
+        written = {answer.name for answer in new.written}  # their comments go with their marks
+        for comment in notebook.comments:
+            step, text = self.answer_cells[comment.cell_id], comment.manual_comment
+            if text and step not in written and _read_in(step, old) != _read_in(step, new):
+                key = {"notebook_id": notebook.id, "name": step}
+                self.session.execute(OUTDATED_COMMENTS.delete().filter_by(**key))
+                self.session.execute(OUTDATED_COMMENTS.insert().values(text=text, **key))
 
     def _change(self, student: str, notebook: Any, old: Stored, new: Stored) -> Change | None:
         names = {cell_id: name for name, cell_id in self.grade_cells.items()}
@@ -151,7 +173,18 @@ def _still_holds(name: str, old: Stored, new: Stored) -> bool:
             old.result.scores.get(name) == new.result.scores[name]
             or new.result.scores[name] is None
         )
+    was, now = _results_beside(name, old.result), _results_beside(name, new.result)
+    if was and was != now:  # the same words may no longer be true
+        return False
     return _subjects(old.result).get(name) == _subjects(new.result)[name]
+
+
+def _results_beside(name: str, result: Result) -> dict[str, str]:
+    return next((answer.results for answer in result.written if answer.name == name), {})
+
+
+def _read_in(step: str, result: Result) -> list[tuple[str, str]]:
+    return [(verdict.basis, verdict.status) for verdict in result.verdicts if verdict.step == step]
 
 
 def _subjects(result: Result) -> dict[str, object]:

@@ -13,6 +13,8 @@ from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.result import REVIEW
 from autograders.staff.refusal import Refusal
 
+from .tables import ADJUSTMENT
+
 # Stock autograde starts the kernel that the gradebook names. So even if the config is too broken
 # to load, it stops here and runs no student's code.
 NO_KERNEL = {"name": "regkit-is-not-loaded-so-mend-nbgrader_config.py", "display_name": "regkit"}
@@ -37,7 +39,8 @@ def register(session: Session, spec: AssignmentSpec, course_id: str) -> None:
         notebook.kernelspec = json.dumps(NO_KERNEL)
         session.add(notebook)
 
-        points, written = spec.points | {REVIEW: 0}, {cell.id for cell in spec.written}
+        points = spec.points | {REVIEW: 0, ADJUSTMENT: 0}
+        written = {cell.id for cell in spec.written}
         for cell in _align(session, notebook, notebook.grade_cells, list(points), api.GradeCell):
             if cell.max_score not in (None, points[cell.name]):
                 for grade in cell.grades:  # hand marks were out of the old total

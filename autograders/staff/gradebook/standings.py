@@ -2,20 +2,31 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from autograders.engine.result import Result
 
 from .submissions import Origin, Submission
 
 Status = Literal["graded", "needs_marking", "review", "failed", "missing", "excused"]
-STATUSES: tuple[Status, ...] = ("graded", "needs_marking", "review", "failed", "missing")
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
 class Mark(NamedTuple):
-    score: float  # the TA's if there is one, with any extra credit
+    score: float  # the TA's if there is one, with any extra credit; 0 while pending
     by_hand: bool
     pending: bool
+    reason: str = ""  # the TA's, for the student
+
+
+class Decision(NamedTuple):
+    """It sets the marks aside, for as long as no other file is handed in."""
+
+    kind: Literal["excused", "zero"]
+    reason: str  # for the student
+    file: str  # the digest of what had been handed in; empty for nothing
+    by: str
+    at: datetime
 
 
 class Student(NamedTuple):
@@ -39,7 +50,9 @@ class Standing:
     notebook_id: str = ""
     marks: dict[str, Mark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
+    handed_in: datetime | None = None  # when the graded file was
     penalty: float = 0
+    decision: Decision | None = None
     notices: list[str] = field(default_factory=list)  # for the student's page, in their language
     shared_from: str = ""  # for a group's other members: the id under which its work is filed
 
@@ -54,6 +67,8 @@ class Standing:
     @property
     def score(self) -> float | None:
         """The points so far. Work that is absent or unreadable has no score, not a zero."""
+        if self.decision:
+            return 0 if self.decision.kind == "zero" else None
         if self.result is None or self.status == "failed":
             return None
         return round(max(sum(mark.score for mark in self.marks.values()) - self.penalty, 0), 2)

@@ -4,6 +4,7 @@ import sqlalchemy as sql
 from sqlalchemy.orm import Session
 
 METADATA = sql.MetaData()
+ADJUSTMENT = "regkit_adjustment"  # a grade that makes nbgrader's sums agree with the export
 
 # A row is written in the same transaction as its scores, so the two always agree.
 RESULTS = sql.Table(
@@ -21,6 +22,77 @@ IMPORTED = sql.Table(
     METADATA,
     sql.Column("student_id", sql.String(128), primary_key=True),
     sql.Column("assignment", sql.String(128), primary_key=True),
+)
+# How a manual score in nbgrader's `grade` came about. It holds while the two scores are equal.
+MARKS = sql.Table(
+    "regkit_mark",
+    METADATA,
+    sql.Column("notebook_id", sql.String(32), primary_key=True),
+    sql.Column("name", sql.String(128), primary_key=True),
+    sql.Column("score", sql.Float),
+    sql.Column("reason", sql.Text),
+    sql.Column("rubric_items", sql.JSON),
+    sql.Column("marked_by", sql.String(128)),
+    sql.Column("marked_at", sql.DateTime),
+)
+# Comments on steps that the student has changed since. Editing one brings it back.
+OUTDATED_COMMENTS = sql.Table(
+    "regkit_outdated_comment",
+    METADATA,
+    sql.Column("notebook_id", sql.String(32), primary_key=True),
+    sql.Column("name", sql.String(128), primary_key=True),
+    sql.Column("text", sql.Text),
+)
+RUBRICS = sql.Table(
+    "regkit_rubric",
+    METADATA,
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("question", sql.String(128), primary_key=True),
+    sql.Column("in_use", sql.JSON),  # the items by which the marks were added up
+    sql.Column("in_notebook", sql.JSON),  # the notebook's at that time, to tell edits by
+)
+DECISIONS = sql.Table(
+    "regkit_decision",
+    METADATA,
+    sql.Column("student_id", sql.String(128), primary_key=True),
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("submission_id", sql.String(32)),  # nbgrader's, which follows a change of id
+    sql.Column("kind", sql.String(16)),
+    sql.Column("reason", sql.Text),
+    sql.Column("file", sql.String(64)),
+    sql.Column("decided_by", sql.String(128)),
+    sql.Column("decided_at", sql.DateTime),
+)
+# Extensions wait here until there is a graded submission to hold them.
+EXTENSIONS = sql.Table(
+    "regkit_extension",
+    METADATA,
+    sql.Column("student_id", sql.String(128), primary_key=True),
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("seconds", sql.Float),
+)
+# What `regkit due` last set, to tell a date that was set in nbgrader.
+DUE_DATES = sql.Table(
+    "regkit_due",
+    METADATA,
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("due", sql.DateTime),
+)
+# Hand-in times that nbgrader reads otherwise, as it does those with no zone.
+TIMES = sql.Table(
+    "regkit_time",
+    METADATA,
+    sql.Column("notebook_id", sql.String(32), primary_key=True),
+    sql.Column("time", sql.DateTime),
+)
+# What each open marking page is showing, so that two TAs are not given the same work.
+CLAIMS = sql.Table(
+    "regkit_claim",
+    METADATA,
+    sql.Column("page", sql.String(64)),
+    sql.Column("work", sql.String(400)),
+    sql.Column("marker", sql.String(128)),
+    sql.Column("since", sql.DateTime),
 )
 # nbgrader scans these whole tables for each submission.
 INDEXES = [
