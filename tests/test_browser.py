@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from helpers import A1, A3, A4, BIN
@@ -27,20 +28,49 @@ display({{"image/png": 'x" onerror="window.ran=1', "text/plain": attack}}, raw=T
 interaction = attack[:58]
 raise ValueError(attack)
 """
+MATHJAX = Path("/usr/share/javascript/mathjax")  # Debian's libjs-mathjax
 HOSTILE_ID = "<img src=x onerror=window.ran=1>"
 
 
 @pytest.fixture
-def page():
+def browser():
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     if not path and "CI" not in os.environ:
         pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
-        page = browser.new_page()
-        page.route(lambda url: url.startswith("https:"), lambda route: route.abort())
-        yield page
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page()
+    page.route(lambda url: url.startswith("https:"), lambda route: route.abort())
+    return page
+
+
+def log_in(browser, formgrader):
+    """In Portuguese, and with MathJax from this machine, which the formgrader's keys wait for."""
+    if not MATHJAX.exists() and "CI" not in os.environ:
+        pytest.skip(f"needs MathJax 2 in {MATHJAX}")
+
+    def from_disk(route):
+        name = route.request.url.partition("/mathjax/")[2].partition("/")[2].partition("?")[0]
+        if name == "latest.js":  # which would ask the network for a version
+            script = f'<script src="{route.request.url.replace("latest.js", "MathJax.js")}">'
+            route.fulfill(body=f"document.write('{script}</script>')")
+        elif (MATHJAX / name).is_file():
+            route.fulfill(path=MATHJAX / name, headers={"Access-Control-Allow-Origin": "*"})
+        else:
+            route.abort()
+
+    page = browser.new_page(locale="pt-BR")
+    page.route(lambda url: url.startswith("https:"), from_disk)
+    page.goto(formgrader.replace("formgrader", "login?next=/api/status"))
+    page.fill("#password_input", "t")
+    page.click("#login_submit")
+    return page
 
 
 def hostile(folder):
@@ -119,15 +149,13 @@ def formgrader(folder, tmp_path):
         server.wait()
 
 
-def test_a_ta_autogrades_marks_and_exports(folder, formgrader, page):
+def test_a_ta_autogrades_marks_and_exports(folder, formgrader, browser):
     folder.regkit("grade")
     with folder.gradebook() as book:
         book.add_student("ana", first_name=ATTACK, last_name=HOSTILE_ID)
     peek = f"open({str(folder.path / 'gradebook.db')!r})"
     folder.submit("ana", A3, hostile(folder).add(peek).add("load_digits()"))
-    page.goto(formgrader.replace("formgrader", "login?next=/api/status"))
-    page.fill("#password_input", "t")
-    page.click("#login_submit")
+    page = log_in(browser, formgrader)
     page.goto(f"{formgrader}/manage_submissions/{A3}")
     page.locator("td.autograde a").click()
     expect(page.locator("#success-modal")).to_contain_text(

@@ -29,6 +29,8 @@ from .lms import export
 from .pages import feedback
 from .refusal import Refusal
 
+FORMGRADER_TEMPLATE = Path(__file__).parent / "marking/formgrader/regkit_formgrade.html.j2"
+
 
 def wire(config: Config) -> None:
     config.Wiring.by_regkit = True
@@ -38,6 +40,10 @@ def wire(config: Config) -> None:
         config.Execute.timeout = math.ceil(config.Limits.get("cell_seconds", Limits.cell_seconds))
     config.ExportApp.plugin_class = Export
     config.HTMLExporter.preprocessors = [EscapeNames]
+    config.HTMLExporter.extra_template_paths = [str(FORMGRADER_TEMPLATE.parent)]
+    config.HTMLExporter.template_file = FORMGRADER_TEMPLATE.name
+    if config.Regkit.get("timezone") and "timezone" not in config.NbGraderAPI:
+        config.NbGraderAPI.timezone = config.Regkit.timezone  # for the formgrader's due dates
     database.put_alembic_on_path()
     _take_over(GenerateAssignment, _generate_assignment)
     _take_over(Autograde, _autograde)

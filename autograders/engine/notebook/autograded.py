@@ -53,7 +53,10 @@ def _rubric_cell(rubric: SpecCell) -> Json:
 
 
 def _review_cell(result: Result) -> Json:
-    closing = "Look into this. Full credit, here, then closes the review and adds no points."
+    closing = (
+        "Look into this, best in regkit mark. "
+        "Full credit, here, also closes the review, and adds no points."
+    )
     sections = {closing: result.reasons_to_review, "Notes": result.notes}
     html = ""
     for heading, items in sections.items():
