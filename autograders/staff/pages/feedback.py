@@ -1,9 +1,12 @@
 """`regkit feedback`: one self-contained page per submission."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
+from babel.numbers import format_decimal
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 
@@ -67,9 +70,16 @@ def _write_for_the_exchange(path: Path, html: bytes, standing: Standing) -> None
 def page(course: Course, standing: Standing, result: Result) -> bytes:
     path = course.transcript(standing.filed_under, standing.assignment)
     cells = [] if result.failure else read_transcript(path).cells
-    lines = lines_of(standing, result)
-    time = standing.submission and standing.submission.time
+    cells = [cell for cell in cells if not cell.id.startswith("rules-")]
+    lines = [] if standing.decision else lines_of(standing, result)
+    time, due = standing.handed_in, standing.due
     written = {answer.name for answer in result.written}
+    on_steps = {name: text for name, text in standing.comments.items() if name not in written}
+    shown = {cell.id for cell in cells}
+
+    def number(value: float) -> str:
+        return format_decimal(round(value, 2), locale=course.locale, group_separator=False)
+
     return render(
         "feedback.html",
         language=course.locale.replace("_", "-"),
@@ -79,10 +89,15 @@ def page(course: Course, standing: Standing, result: Result) -> bytes:
         lines=lines,
         pending=sum(line.points for line in lines if line.score is None),
         extra=standing.marks[REVIEW].score,
-        other_comments=[text for name, text in standing.comments.items() if name not in written],
+        ruling=standing.decision.reason if standing.decision else standing.marks[REVIEW].reason,
+        number=number,
+        on_steps=on_steps,
+        other_comments=[text for name, text in on_steps.items() if name not in shown],
+        days_late=time and due and math.ceil((time.replace(microsecond=0) - due) / timedelta(1)),
+        before_penalty=sum(mark.score for mark in standing.marks.values()),
         handed_in=time and shown_time(time, course.zone),
         due=standing.due and shown_time(standing.due, course.zone),
-        cells=[cell for cell in cells if not cell.id.startswith("rules-")],
+        cells=cells,
         answers=[cell.id for cell in course.spec(standing.assignment).cells if cell.is_students],
     )
 
@@ -91,17 +106,23 @@ def lines_of(standing: Standing, result: Result) -> list[Line]:
     def line(name: str, title: str, points: float, message: str) -> Line:
         mark = standing.marks.get(name, UNMARKED)
         if mark.by_hand and not mark.pending:
-            message = " ".join([_("Marked by a TA."), *[message] * (mark.score < points)])
+            is_explained = mark.score >= points or result.failure or name in left_to_a_ta
+            message = _("Marked by a TA.") + ("" if is_explained else f" {message}")
         score = None if mark.pending else mark.score
-        return Line(title, points, score, message, standing.comments.get(name, ""))
+        return Line(title, points, score, message, standing.comments.get(name, mark.reason))
 
+    left_to_a_ta = {verdict.name for verdict in result.verdicts if verdict.status == "undecided"}
     lines, verdicts = [], {verdict.name: verdict for verdict in result.verdicts}
     for verdict in result.verdicts:
         message, cause = verdict.message, verdicts.get(verdict.blocked_by)
-        if cause and standing.marks.get(cause.name, UNMARKED).score < cause.points:
+        if result.failure:  # which the page says once
+            message = ""
+        elif cause and standing.marks.get(cause.name, UNMARKED).score < cause.points:
             message = _("Blocked by the problem under “{title}”.", title=cause.title)
         lines.append(line(verdict.name, verdict.title, verdict.points, message))
     for answer in result.written:
-        message = "" if answer.text else _("No answer was found in the Markdown cell kept for it.")
+        message = _("No answer was found in the Markdown cell kept for it.")
+        if answer.text or result.failure:
+            message = ""
         lines.append(line(answer.name, answer.title, answer.points, message))
     return lines

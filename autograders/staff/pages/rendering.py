@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from autograders.engine.notebook.markup import with_code_spans
+from autograders.engine.notebook.markup import from_markdown, with_code_spans
 from course_lib.language import _
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -24,8 +24,14 @@ def environment() -> Environment:
     )
     templates.globals["_"] = _
     templates.filters["message"] = lambda text: Markup(with_code_spans(text))
+    templates.filters["markdown"] = _comment
     templates.filters["points"] = lambda value: f"{round(value, 2):g}"
     return templates
+
+
+def _comment(text: str) -> Markup:
+    """A TA's, with its formulas drawn and its lines kept apart."""
+    return Markup(from_markdown(text).strip())
 
 
 def render(template: str, **values: object) -> bytes:
