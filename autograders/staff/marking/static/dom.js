@@ -1,0 +1,99 @@
+// Building the page. Strings become text; only `inert` takes HTML, which the grader has made safe.
+
+export const find = (selector) => document.querySelector(selector);
+
+export function make(tag, attributes, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on") || name === "value") element[name] = value;
+    else element.setAttribute(name, value);
+  }
+  element.append(...children.flat().filter(Boolean));
+  return element;
+}
+
+export function inert(tag, attributes, html) {
+  const element = make(tag, attributes);
+  element.innerHTML = html;
+  for (const link of element.querySelectorAll("a")) link.target = "_blank";
+  return element;
+}
+
+export const key = (name) => make("kbd", {}, name);
+export const heading = (text) => make("h2", {}, text);
+export const notice = (text) => make("p", { class: "notice" }, text);
+export const points = (value) => String(Math.round(value * 100) / 100);
+
+export function say(text, isError = false) {
+  find("#message").textContent = text;
+  find("#message").className = isError ? "error" : "";
+}
+
+// Null for an empty box. A decimal comma is as good as a point.
+export function numberIn(text) {
+  const typed = text.trim().replace(",", ".");
+  if (typed && !/^-?\d*\.?\d+$/.test(typed)) throw new Error(`“${text}” is not a number.`);
+  return typed ? Number(typed) : null;
+}
+
+export function cellView(cell) {
+  const theirs = make("div", {}, heading("Saved by the student"), make("pre", {}, cell.theirs || "Nothing"));
+  const ours = make("div", {}, heading("As it ran here"), inert("div", {}, cell.ours || "<pre>Nothing</pre>"));
+  return make("div", { class: cell.is_students ? "cell own" : "cell" },
+    inert(cell.is_code ? "pre" : "div", {}, cell.html),
+    (cell.ours || cell.theirs) && make("div", { class: "outputs" }, theirs, ours));
+}
+
+export function showDialog(...children) {
+  find("dialog").replaceChildren(...children);
+  find("dialog").showModal();
+}
+
+// A list that narrows as one types. Each choice is {label, action}.
+export function choose(title, choices) {
+  let matching = [];
+  let place = 0;
+  const list = make("div", {});
+  const take = (choice) => {
+    find("dialog").close();
+    choice.action();
+  };
+  const draw = () => {
+    const words = plain(box.value).split(/\s+/);
+    matching = choices.filter((choice) => words.every((word) => plain(choice.label).includes(word))).slice(0, 14);
+    place = Math.max(0, Math.min(place, matching.length - 1));
+    list.replaceChildren(...matching.map((choice, n) =>
+      make("button", { class: n === place ? "chosen" : "", onclick: () => take(choice) }, choice.label)));
+  };
+  const box = make("input", { "aria-label": title, placeholder: "Type to search", oninput: draw });
+  box.onkeydown = (event) => {
+    if (!["Enter", "ArrowDown", "ArrowUp"].includes(event.key)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.key === "Enter" && matching[place]) return take(matching[place]);
+    place += event.key === "ArrowUp" ? -1 : 1;
+    draw();
+  };
+  draw();
+  showDialog(heading(title), box, list);
+}
+
+// A form that stays open, with what was typed, until `save` succeeds.
+export function ask(title, fields, save) {
+  const boxes = Object.values(fields).map((value) => make("input", { value }));
+  const problem = make("p", { role: "alert" });
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    try {
+      await save(...boxes.map((box) => box.value));
+      find("dialog").close();
+    } catch (error) {
+      problem.replaceChildren(notice(`Not saved. ${error.message}`));
+    }
+  };
+  const labels = Object.keys(fields).map((label, n) => make("label", {}, label, boxes[n]));
+  showDialog(make("form", { onsubmit }, heading(title), labels, problem, make("button", {}, key("Enter"), " Save")));
+  boxes[0].select();
+}
+
+const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();

@@ -1,0 +1,152 @@
+// The screen for one answer to a written question.
+
+import { ask, choose, find, heading, inert, key, make, notice, numberIn, points, say } from "./dom.js";
+import { dropDraft, keepDraft, readDraft } from "./server.js";
+
+const ALIKE_KEYS = [..."wxyz"];
+
+export function questionScreen(screen, send) {
+  const { answer, items } = screen;
+  const { mark } = answer;
+  const choices = [...items, ...answer.undecided];
+  const draftName = `${screen.queue} ${answer.id}`;
+  const kept = readDraft(draftName);
+  const draft = kept ?? {
+    ticks: { ...mark.ticks, ...Object.fromEntries(answer.undecided.map((c) => [c.id, c.score === c.points])) },
+    score: mark.score !== null && !mark.ticks ? points(mark.score) : "",
+    comment: mark.comment,
+    isGiven: mark.score !== null,
+  };
+  const together = new Set(screen.alike.filter((row) => !row.pieces.length && !row.results.length));
+
+  function change(values) {
+    keepDraft(draftName, Object.assign(draft, values));
+    refresh();
+  }
+
+  function toggle(choice) {
+    const ticks = { ...draft.ticks, [choice.id]: !draft.ticks[choice.id] };
+    change(items.includes(choice) ? { ticks, score: "", isGiven: true } : { ticks });
+  }
+
+  function tickAll(on) {
+    const ticks = Object.fromEntries(choices.map((choice) => [choice.id, on && choice.points >= 0]));
+    change({ ticks, score: "", isGiven: true });
+  }
+
+  function refresh() {
+    const earned = (list) => list.reduce((sum, each) => sum + (draft.ticks[each.id] ? each.points : 0), 0);
+    const byItems = points(Math.min(Math.max(earned(items), 0), screen.points));
+    const more = answer.undecided.length ? `, and ${points(earned(answer.undecided))}` : "";
+    total.textContent = `${draft.score || (draft.isGiven ? byItems : "–")} / ${screen.points}${more}`;
+    choices.forEach((choice, n) => {
+      const counts = !(draft.score && items.includes(choice));
+      buttons[n].setAttribute("aria-pressed", Boolean(draft.ticks[choice.id]) && counts);
+    });
+    score.value = draft.score;
+    comment.value = draft.comment;
+  }
+
+  async function save(withAlike) {
+    if (!draft.isGiven && !draft.score.trim()) throw new Error("Press the items earned, A for all, or 0 for none.");
+    const rows = withAlike ? [...together].filter((row) => alike.get(row).isConnected) : [];
+    const answers = [answer, ...rows.flatMap((row) => row.answers)];
+    const ticksOf = (list) => Object.fromEntries(list.map((each) => [each.id, Boolean(draft.ticks[each.id])]));
+    await send("mark", {
+      answers: answers.map(({ id, subject, version }) => ({ id, subject, version })),
+      ticks: ticksOf(items),
+      undecided: ticksOf(answer.undecided),
+      score: numberIn(draft.score),
+      comment: draft.comment,
+    }, () => dropDraft(draftName));
+    say(`Saved ${total.textContent}${answers.length > 1 ? ` for ${answers.length} answers` : ""}.`);
+  }
+
+  function edit(old) {
+    const fields = {
+      "Points (below zero for a deduction)": old ? String(old.points) : "",
+      "For": old?.words ?? "",
+      "What a student reads when it costs them points": old?.comment ?? "",
+    };
+    ask("This changes every mark that was given by items", fields, async (worth, words, carried) => {
+      const id = old?.id ?? Math.random().toString(36).slice(2);
+      const reply = await send("item", { old, new: { id, points: numberIn(worth), words, comment: carried } });
+      say(`Rubric saved. Marks that changed: ${reply.changed}.`);
+    });
+  }
+
+  const total = make("b", { id: "total" });
+  const score = make("input", { id: "score", inputmode: "decimal", placeholder: "S  or type it", "aria-label": "Score" });
+  const comment = make("textarea", { id: "comment", rows: 2, placeholder: "C  comment for the student", "aria-label": "Comment" });
+  score.oninput = () => change({ score: score.value, isGiven: false });
+  comment.oninput = () => change({ comment: comment.value });
+  const buttons = choices.map((choice, n) => make("button", { class: "item", title: choice.comment ?? "", onclick: () => toggle(choice) },
+    key(n < 9 ? String(n + 1) : "·"),
+    choice.html ? inert("i", {}, choice.html) : make("span", {}, choice.words),
+    make("b", {}, points(choice.points))));
+  const alike = new Map(screen.alike.map((row, n) => [row, alikeView(row, ALIKE_KEYS[n], together)]));
+  const alikeHeading = heading("Alike: Shift+Enter also marks those that you choose");
+  const text = inert("div", { id: "answer" }, answer.html);
+  const offered = items.reduce((sum, item) => sum + Math.max(item.points, 0), 0);
+
+  const left = make("section", {},
+    mark.is_outdated && notice("This has changed since it was marked. The old mark counts only once you save it."),
+    answer.is_elsewhere && notice("The answer's own cell is empty or short. This is from elsewhere in the notebook."),
+    heading("Answer"), text,
+    answer.results.length && heading("This student's results"),
+    make("div", { class: "results" }, answer.results.map(resultView)),
+    alike.size && alikeHeading, [...alike.values()]);
+  const right = make("section", {},
+    heading("Rubric"), buttons,
+    offered < screen.points && notice(`The items come to only ${points(offered)} of ${screen.points}.`),
+    make("div", { class: "row" }, total, score), comment,
+    mark.by && make("p", { class: "soft" }, `Marked ${points(mark.score)} by ${mark.by}.`),
+    kept && notice("This shows your unsaved draft."),
+    inert("div", { class: "guidance" }, screen.guidance));
+  find("main").replaceChildren(left, right);
+  refresh();
+
+  // So that nothing needs scrolling, and nothing is marked unseen.
+  const overflows = () => text.scrollHeight > text.clientHeight || left.scrollHeight > left.clientHeight;
+  for (const row of [...alike.values()].reverse()) if (overflows()) row.remove();
+  if (!left.querySelector(".alike")) alikeHeading.remove();
+  for (let size = 18; size >= 13 && overflows(); size--) text.style.fontSize = `${size}px`;
+  if (overflows()) text.after(notice("The answer goes on: Page Down."));
+
+  const reusable = screen.comments.map((line) => ({ label: line, action: () => change({ comment: `${draft.comment}\n${line}`.trim() }) }));
+  const editable = items.map((item, n) => ({ label: `${n + 1}. ${item.words}`, action: () => edit(item) }));
+  return {
+    id: answer.id,
+    about: answer,
+    scrolls: text,
+    save,
+    digit: (n) => (n === 0 ? tickAll(false) : choices[n - 1] && toggle(choices[n - 1])),
+    moreKeys: Object.fromEntries([...alike.values()].map((view, n) => [ALIKE_KEYS[n], () => view.click()])),
+    keys: {
+      a: ["all (0: none)", () => tickAll(true)],
+      s: ["score", () => score.select()],
+      c: ["comment", () => comment.focus()],
+      r: ["reuse one", () => choose("Reuse a comment", reusable)],
+      e: ["edit rubric", () => choose("Edit an item", [...editable, { label: "Add an item", action: () => edit(null) }])],
+      d: ["drop draft", () => send("show", { move: "stay" }, () => dropDraft(draftName))],
+    },
+  };
+}
+
+function resultView([title, value]) {
+  return make("div", {}, make("span", { class: "soft" }, title), make(value.includes("\n") ? "pre" : "b", {}, value));
+}
+
+function alikeView(row, letter, together) {
+  const words = row.pieces.flatMap(([kind, piece]) => [make("span", { class: kind }, piece), " "]);
+  const view = make("button", { class: "alike", "aria-pressed": together.has(row) },
+    key(letter.toUpperCase()), " ",
+    row.answers.length > 1 && make("b", {}, `${row.answers.length} × `),
+    words.length ? words : "The same words.",
+    make("div", { class: "results" }, row.results.map(resultView)));
+  view.onclick = () => {
+    if (!together.delete(row)) together.add(row);
+    view.setAttribute("aria-pressed", together.has(row));
+  };
+  return view;
+}
