@@ -37,8 +37,9 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     first, *others = headings
     shown = Table(first, box=None, header_style="bold", pad_edge=False)
     shown.columns[0].no_wrap = True
+    shown.columns[0].overflow = "fold"  # an ellipsis would hide text, and is not ASCII
     for heading in others:
-        shown.add_column(heading, justify="right")
+        shown.add_column(heading, justify="right", overflow="fold")
     for row in rows:
         shown.add_row(*map(str, row))
     console().print(shown)
@@ -58,6 +59,8 @@ def summarise(standings: Iterable["Standing"], statuses: Iterable[str]) -> bool:
             say(f"{standing.status}: {who}: {' '.join(standing.reasons)}")
             is_unfinished = standing.result is not None and standing.result.is_unfinished
             trouble |= standing.status == "failed" or is_unfinished
+    if not any(count["excused"] for count in counts.values()):  # so that it fits 80 columns
+        statuses = [status for status in statuses if status != "excused"]
     means = {name: f"{sum(values) / len(values):.1f}" for name, values in scores.items()}
     rows = ([a, *(count[s] for s in statuses), means.get(a, "-")] for a, count in counts.items())
     table(["assignment", *statuses, "mean"], rows)
