@@ -63,14 +63,14 @@ def writing(course: Course) -> Iterator[Session]:
 
 
 @contextmanager
-def marking(course: Course) -> Iterator[Session]:
+def marking(course: Course, engine: sql.Engine | None = None) -> Iterator[Session]:
     """For short changes that cannot wait for a grading run, and so do without the lock.
 
     The database keeps them apart: see `marks.hold`. The caller commits, and makes the backups.
     """
     if _is_yet_to_be_made(course):
         raise Refusal("Nothing has been graded yet; run `regkit grade` first.")
-    with _session(course) as session:
+    with _session(course, engine) as session:
         yield session
 
 
@@ -103,14 +103,19 @@ def _is_yet_to_be_made(course: Course) -> bool:
     return True
 
 
-@contextmanager
-def _session(course: Course) -> Iterator[Session]:
+def engine_for(course: Course, pool: type[sql.Pool] = sql.NullPool) -> sql.Engine:
+    """One that is kept remembers its compiled statements, and by default no connection."""
     path, wait = course.gradebook_file, course.settings.lock_seconds
     if path is None:
-        engine = sql.create_engine(course.folders.db_url)
-    else:  # by path, since in a URL a ? or a % would mean something
-        connect = partial(sqlite3.connect, path, timeout=wait)
-        engine = sql.create_engine("sqlite://", creator=connect, poolclass=sql.StaticPool)
+        return sql.create_engine(course.folders.db_url)
+    # By path, since in a URL a ? or a % would mean something.
+    connect = partial(sqlite3.connect, path, timeout=wait)
+    return sql.create_engine("sqlite://", creator=connect, poolclass=pool)
+
+
+@contextmanager
+def _session(course: Course, kept: sql.Engine | None = None) -> Iterator[Session]:
+    path, engine = course.gradebook_file, kept or engine_for(course, sql.StaticPool)
     try:
         with Session(engine) as session:
             # The formgrader makes a blank gradebook if it finds none.
@@ -124,7 +129,8 @@ def _session(course: Course) -> Iterator[Session]:
             raise lost(course, f"is damaged ({cause})") from error
         raise Refusal(f"{path or engine.url} cannot be used ({cause}).") from error
     finally:
-        engine.dispose()
+        if not kept:
+            engine.dispose()
 
 
 def _create(url: str, course: Course) -> None:

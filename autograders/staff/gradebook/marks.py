@@ -66,21 +66,19 @@ def hand_marks(
     written = _by_cell(COMMENTS, assignment, notebook_id, COMMENTS.c.manual_comment)
     comments = {
         (notebook, name): text or ""
-        for notebook, name, text in session.execute(written.where(CELLS.c.name.in_(names)))
+        for notebook, name, text in session.execute(written.where(CELLS.c.name.in_(names))).all()
     }
     marks = {}
     query = _grades(assignment, notebook_id).where(CELLS.c.name.in_(names))
     query = query.add_columns(MARKS.c.rubric_items, MARKS.c.marked_by, MARKS.c.marked_at)
-    for row in session.execute(query):
-        key, score = (row.notebook_id, row.name), row.manual_score
-        marks[key] = HandMark(
-            score,
-            comments.get(key, row.reason or ""),
-            row.rubric_items,
-            row.marked_by or "",
-            row.marked_at,
-            is_outdated=score is not None and row.needs_manual_grade,
-        )
+    blank = HandMark()
+    for row in session.execute(query).all():  # unpacked, since a class has many
+        notebook, name, _auto, score, _extra, flagged, reason, items, by, at = row
+        comment = comments.get((notebook, name), reason or "")
+        if score is None:
+            marks[notebook, name] = HandMark(comment=comment) if comment else blank
+        else:
+            marks[notebook, name] = HandMark(score, comment, items, by or "", at, flagged)
     return marks
 
 

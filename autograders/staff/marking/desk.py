@@ -55,7 +55,7 @@ class Desk:
         self.open_reviews: dict[str, set[str]] = {}
         self.undoable: dict[str, list[Callable[[Session], Screen]]] = {}  # by page
         self.has_changes = False  # that no backup has
-        self.lock = threading.Lock()
+        self.lock, self.engine = threading.Lock(), database.engine_for(course)
         self.overview()
 
     def overview(self) -> Screen:
@@ -151,7 +151,7 @@ class Desk:
 
     @contextmanager
     def _changing(self) -> Iterator[Session]:
-        with self.lock, database.marking(self.course) as session:
+        with self.lock, database.marking(self.course, self.engine) as session:
             hold(session)
             yield session
             session.commit()

@@ -32,7 +32,7 @@ from .drawing import drawn_answer, has_pictures
 from .rubric import Item, Rubric, added_up_again, change_rubric, read_notebook, rubric_in_use
 from .similar import COMPARED, differences, in_groups
 
-MOST_ALIKE, MOST_ROWS = 30, 4  # of those offered to be marked together
+MOST_ALIKE, MOST_ROWS = 15, 4  # of those offered to be marked together
 MOST_COMMENTS = 200
 Marks = dict[tuple[str, str], HandMark]
 
@@ -81,10 +81,12 @@ class Question:
         self.groups = {notebook_id: group for group in groups for notebook_id in group}
 
     def unmarked(self, marks: Marks) -> set[str]:
+        settled = {key for key, mark in marks.items() if mark.is_settled}
         return {
             notebook_id
             for notebook_id, names in self.grades.items()
-            if not all(marks.get((notebook_id, name), HandMark()).is_settled for name in names)
+            for name in names
+            if (notebook_id, name) not in settled
         }
 
     def marks(self, session: Session, notebook_id: str | None = None) -> Marks:
