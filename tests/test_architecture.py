@@ -25,7 +25,7 @@ ROOMS = {
     "gradebook": ["course"],
     "authoring": ["course", "gradebook"],
     "pages": ["course", "gradebook"],
-    "marking": ["course", "gradebook", "pages", "lms.spreadsheet"],
+    "marking": ["course", "gradebook", "pages", "lms.spreadsheet", "lms.workbook"],
     "lms": ["course", "gradebook", "pages"],
 }
 STAFF_BASICS = ("files", "refusal", "terminal", "times")
@@ -43,7 +43,6 @@ MAY_IMPORT = {
             *(f"autograders.staff.{name}" for name in (room, *others, *STAFF_BASICS)),
         )
         for room, others in ROOMS.items()
-        if (ROOT / "autograders/staff" / room).exists()
     },
 }
 KIT = ("course_lib/**/*.py", "autograders/*/**/*.py")

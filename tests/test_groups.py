@@ -8,6 +8,10 @@ import pytest
 from helpers import A1, Folder
 
 from autograders.staff.files import unzipped, zipped
+from autograders.staff.gradebook.cohort import edit_cohort
+from autograders.staff.gradebook.decisions import decide
+from autograders.staff.gradebook.marks import now
+from autograders.staff.gradebook.standings import Decision
 
 HEADER = (
     "Identificador,Nome completo,Número de identificação,Status,Grupo,Nota,Nota máxima,"
@@ -129,3 +133,16 @@ def test_canvas_names_one_member_and_a_roster_column_gives_the_rest(folder):
     assert "COUNTS" not in folder.regkit("attempts", A1, "s6")  # s4's and s5's work differ
     folder.regkit("attempts", A1, "s6", "--use", 1)
     assert [row[4] for row in filled(folder, sheet)[0]][3:6] == ["20", "20", "20"]
+
+
+def test_a_zero_is_the_whole_groups_and_an_excuse_is_one_members(course):
+    course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
+    course.regkit("due", A1, "2027-03-10")
+    for kind, expected in (("zero", ["0", "0"]), ("excused", ["", "10"])):
+        with edit_cohort(course.course) as cohort:
+            file = cohort.submissions["s1", A1].digest
+            decide(cohort.session, A1, "s1", Decision(kind, "Agreed.", file, "ta", now()))
+            cohort.session.commit()
+        rows, _printed = filled(course, WORKSHEET)
+        assert [rows[0][5], rows[2][5]] == expected
+        assert ("Agreed." in rows[2][8]) == (kind == "zero")

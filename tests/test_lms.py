@@ -155,7 +155,7 @@ def test_blackboard_round_trip_with_deadlines(folder, right, wrong):
     folder.regkit("due", A1, "2027-03-08 21:00")
     assert filled(folder, blank, *column)[0] == sheet.format(14, 14)
     with folder.gradebook() as book:
-        assert book.find_submission(A1, "cd34").late_submission_penalty == 6
+        assert book.find_submission(A1, "cd34").score == 14
     folder.configure("from nbgrader.plugins import LateSubmissionPlugin as Stock")
     folder.configure("c.AssignLatePenalties.plugin_class = Stock")
     assert folder.grades()["cd34", A1] == (20, "graded")

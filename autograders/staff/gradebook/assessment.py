@@ -8,7 +8,7 @@ from autograders.engine.result import REVIEW, Result
 from autograders.staff.course.folder import Course
 
 from .deadlines import DueDate, LatePolicy
-from .decisions import decisions_on, waiting_extensions
+from .decisions import decisions_on
 from .marks import comments_on, counted_marks
 from .standings import Mark, Standing
 from .tables import OUTDATED_COMMENTS, TIMES
@@ -29,7 +29,6 @@ class Assessor:
         self.comments = comments_on(session, assignment)
         self.outdated = set(map(tuple, session.execute(OUTDATED_COMMENTS.select())))
         self.decisions = decisions_on(session, assignment)
-        self.extensions = waiting_extensions(session, assignment)
         self.due_date = DueDate(course, session, assignment)
         self.times = {row.notebook_id: row.time for row in session.execute(TIMES.select())}
         self.twins = {student: ids for ids in twins_in(session) for student in ids}
@@ -37,10 +36,6 @@ class Assessor:
     def assess(self, standing: Standing, row: Any) -> None:
         """Sets its status and all that goes with it. `row` is the student's in `Cohort.stored`."""
         submission = standing.submission
-        if standing.due:
-            standing.due += self.due_date.rest_of_the_minute
-            if standing.student.id in self.extensions and not (row and row.extension):
-                standing.due += self.extensions[standing.student.id]
         if row and row.result:
             standing.notebook_id = row.notebook_id
         if row and row.result and (not submission or submission.digest == row.submission):
@@ -56,7 +51,7 @@ class Assessor:
             standing.marks[REVIEW] = standing.marks[REVIEW]._replace(pending=False)
         standing.comments = self._current_comments(row.notebook_id, standing.marks)
         # The gradebook remembers the graded file's time, should its timestamp be lost.
-        remembered = self.times.get(row.notebook_id, row.timestamp)
+        remembered = row.timestamp and self.times.get(row.notebook_id, row.timestamp)
         standing.handed_in = (standing.submission and standing.submission.time) or remembered
         standing.penalty = self.policy.penalty_for(standing)
         unresolved = standing.marks[REVIEW].pending

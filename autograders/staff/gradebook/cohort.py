@@ -18,8 +18,10 @@ from . import database
 from .assessment import Assessor
 from .attempt_notices import explain_attempts
 from .attempts import History, attempts_of, with_a_choice
-from .deadlines import LatePolicy, due_for, store_penalties
+from .deadlines import DueDate, LatePolicy, due_for, update_formgrader
+from .decisions import waiting_extensions
 from .groups import explain_group, groups_of
+from .marks import counted_marks
 from .participants import participants_in
 from .standings import Standing, Student
 from .submissions import Origin, find_submissions
@@ -57,7 +59,7 @@ def edit_cohort(course: Course) -> Iterator["Cohort"]:
         note_imported_work(course, session)
         cohort.choose_work()
         cohort.forget_others_times()
-        store_penalties(cohort.policy, session, cohort.submissions)
+        update_formgrader(session, cohort.standings(list(course.sources)))
 
 
 def note_imported_work(course: Course, session: Session) -> None:
@@ -96,7 +98,12 @@ class Cohort:
 
         The choice is worked out afresh, so it follows any change of a date.
         """
-        self._dates = {row.name: row.duedate for row in self.session.query(api.Assignment)}
+        self._dates = {
+            row.name: row.duedate + DueDate(self.course, self.session, row.name).rest_of_the_minute
+            for row in self.session.query(api.Assignment)
+            if row.duedate
+        }
+        self._extensions = {name: waiting_extensions(self.session, name) for name in self._dates}
         self._rows = {(row.student_id, row.name): row for row in self.session.execute(ROWS)}
         self.groups = groups_of(self.participants, self.students)
         self.submissions = dict(self.latest)
@@ -116,9 +123,9 @@ class Cohort:
         if row := self._rows.get((student, assignment)):
             for attempt in attempts:
                 if attempt.submission.digest == row.submission:
-                    attempt.marked = self.session.get_one(
-                        api.SubmittedNotebook, row.notebook_id
-                    ).score
+                    spec, notebook = self.course.spec(assignment), row.notebook_id
+                    marks = counted_marks(self.session, spec, notebook)[notebook]
+                    attempt.marked = sum(mark.score for mark in marks.values())
         return History(attempts, self.policy, self.due(student, assignment))
 
     def due(self, student: str, assignment: str) -> datetime | None:
@@ -128,6 +135,7 @@ class Cohort:
         group = self.groups.get((student, assignment))
         dates: list[datetime | None] = [due]
         for member in [each.id for each in group.members] if group else [student]:
+            dates.append(due_for(due, self._extensions[assignment].get(member)))
             if row := self._rows.get((member, assignment)):
                 dates.append(due_for(due, row.extension))
             if participant := self.participants.get((member, assignment)):
@@ -172,7 +180,7 @@ class Cohort:
                 standing = self._standing(student, assignment, owner)
                 history = self.histories.get((owner, assignment))
                 assessor.assess(standing, _without_anothers_time(rows.get(owner), history))
-                if standing.status != "excused":
+                if not standing.decision:
                     self._add_what_the_lms_says(standing, imported)
                     with in_language(self.course.translations):
                         if history:

@@ -1,7 +1,7 @@
 """Due dates, extensions and late penalties, on nbgrader's own fields and plugin point."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
@@ -20,7 +20,6 @@ from .decisions import keep_extension
 from .formgrader import update_lists, update_times
 from .registration import assignment_row
 from .standings import Standing
-from .submissions import Submission
 from .tables import DUE_DATES, EXTENSIONS
 
 DAY = 24 * 3600
@@ -94,17 +93,8 @@ class DueDate:
             self.doubts = {offset - (local.utcoffset() or timedelta()) for offset in offsets}
 
 
-def store_penalties(
-    policy: LatePolicy, session: Session, submissions: Mapping[tuple[str, str], Submission]
-) -> None:
-    """For nbgrader's own pages, which show what is stored. Ours work penalties out afresh."""
-    from .cohort import Cohort
-
-    cohort = Cohort(policy.course, session)
-    update_formgrader(session, cohort.standings(list(policy.course.sources)))
-
-
 def update_formgrader(session: Session, standings: Iterable[Standing]) -> None:
+    """Its pages show what is stored. Ours work penalties out afresh."""
     # A penalty is among the grades, and nbgrader's exporters would take this one off as well.
     notebooks = session.query(api.SubmittedNotebook)
     notebooks.filter(api.SubmittedNotebook.late_submission_penalty != 0).update(

@@ -3,6 +3,7 @@
 import html
 import re
 
+from autograders.engine.result import REVIEW
 from autograders.staff.course.folder import Course
 from autograders.staff.files import digest
 from autograders.staff.gradebook.standings import Standing
@@ -29,10 +30,12 @@ def account_of(course: Course, standing: Standing) -> str:
             return " ".join([standing.result.failure or "", *standing.notices]).replace("`", "")
         total = points(standing.max_score)
         lines = [_("Score: {score} of {total}.", score=points(standing.score), total=total)]
+        if standing.decision:
+            return "\n".join([*lines, standing.decision.reason]).strip()
         lines += standing.notices
         if standing.score >= standing.max_score:
             lines.append(_("No points were lost."))
-        comments = list(standing.comments.values())
+        comments = list(filter(None, [*standing.comments.values(), standing.marks[REVIEW].reason]))
         for line in feedback.lines_of(standing, standing.result):
             if line.score is not None and (line.score < line.points or line.comment):
                 message = " ".join(line.message.split())

@@ -1,7 +1,6 @@
 """The marking sheet as a file: .xlsx or CSV."""
 
 import io
-import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -9,6 +8,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font
 
 from autograders.staff.lms.spreadsheet import BOM, Sheet, as_text, cell, simplified, to_csv
+from autograders.staff.lms.workbook import read_tabs
 from autograders.staff.refusal import Refusal
 
 # Each with its width. `key` tells which answer a row is, and how it stood when it was written.
@@ -52,15 +52,10 @@ def rows_in(path: Path) -> list[tuple[int, Row]]:
 
 
 def _workbook_rows(path: Path) -> list[tuple[int, Row]]:
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
-        raise Refusal(f"{path} is not an Excel workbook; save it again as .xlsx.") from None
     rows, has_header = [], False
-    for sheet in book.worksheets:
+    for tab in read_tabs(path, path.read_bytes()):
         places: dict[str, int | None] = {}
-        for number, values in enumerate(sheet.values, start=1):
-            row = ["" if value is None else str(value) for value in values]
+        for number, row in enumerate(tab, start=1):
             headings = [simplified(text) for text in row]
             if _is_header(headings):
                 has_header = True
