@@ -4,6 +4,8 @@ import pytest
 from helpers import A1, A3, Folder, read_grades, run
 from users import needs_root, run_as
 
+from autograders.staff.files import write_whole
+
 
 @needs_root
 def test_the_whole_cycle_through_an_exchange_between_two_users(place):
@@ -56,6 +58,20 @@ def test_the_whole_cycle_through_an_exchange_between_two_users(place):
     assert "Graded 0;" in folder.regkit("grade")
     folder.regkit("grade", "--force")
     assert folder.grades() == through_nbgrader
+
+
+def test_a_late_hand_in_through_the_exchange_does_not_replace_a_better_one(folder, tmp_path):
+    folder.configure(f"c.Regkit.timezone = 'UTC'\nc.Exchange.root = {str(tmp_path)!r}")
+    for day in (10, 17):
+        time = f"2027-03-{day} 08:00:00.000000 UTC"
+        sent = tmp_path / f"regularization/inbound/ana+{A1}+{time}+x"
+        write_whole(sent / f"{A1}.ipynb", bytes(folder.worked(A1).add(f"# {day}")))
+        write_whole(sent / "timestamp.txt", time.encode())
+    folder.regkit("due", A1, "2027-03-10")
+    folder.run("nbgrader", "collect", A1)
+    folder.regkit("grade", "--jobs", 1)
+    assert folder.grades()["ana", A1] == (20, "graded")
+    assert "# 17" in (folder.path / f"submitted/ana/{A1}/{A1}.ipynb").read_text()
 
 
 @pytest.mark.parametrize(

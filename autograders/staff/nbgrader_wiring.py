@@ -36,6 +36,8 @@ def wire(config: Config) -> None:
     config.Wiring.by_regkit = True
     if "update" not in config.ExchangeCollect:  # or a resubmission would be left where it is
         config.ExchangeCollect.update = True
+    if "exchange" not in config.ExchangeFactory and "collect" not in config.ExchangeFactory:
+        config.ExchangeFactory.collect = "autograders.staff.lms.exchange.CollectEveryAttempt"
     if "timeout" not in config.Execute:  # for `nbgrader validate`
         config.Execute.timeout = math.ceil(config.Limits.get("cell_seconds", Limits.cell_seconds))
     config.ExportApp.plugin_class = Export
