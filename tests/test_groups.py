@@ -146,3 +146,24 @@ def test_a_zero_is_the_whole_groups_and_an_excuse_is_one_members(course):
         rows, _printed = filled(course, WORKSHEET)
         assert [rows[0][5], rows[2][5]] == expected
         assert ("Agreed." in rows[2][8]) == (kind == "zero")
+
+
+@pytest.mark.parametrize("has_worksheet", [True, False])
+def test_a_group_and_a_participant_with_one_number_stay_apart(folder, has_worksheet):
+    sheet = WORKSHEET.replace("Grupo B", "")
+    files = {
+        f"{who}_12_assignsubmission_file/a.ipynb": who.encode() for who in ("Aluno Dois", "Grupo A")
+    }
+    (folder.path / "m.zip").write_bytes(zipped(files))
+    (folder.path / "sheet.csv").write_text(sheet)
+    if has_worksheet:
+        for _again in range(2):
+            folder.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
+    else:
+        assert (
+            folder.regkit("import", A1, "m.zip", code=1).count("another folder has its number") == 2
+        )
+    placed = {
+        path.parts[-3]: path.read_text() for path in folder.path.glob("submitted/*/*/*.ipynb")
+    }
+    assert placed == ({"s1": "Grupo A", "s2": "Aluno Dois"} if has_worksheet else {})
