@@ -120,3 +120,14 @@ def test_an_import_of_several_attempts_is_mended_by_repeating_it(folder, tmp_pat
         folder.regkit(*command)
         assert state_of(folder.path) == expected, number
     assert number > 4
+
+
+def test_an_attempts_own_mark_comes_back_with_it(course):
+    course.regkit("attempts", A1, "worse", "--use", 2)
+    course.mark("worse", A1, "test_val_acc", 2)
+    course.regkit("attempts", A1, "worse", "--use", 1)
+    assert "from 17 to 15" in course.regkit("grade", "--jobs", 1)  # that mark is outdated
+    course.mark("worse", A1, "test_val_acc", 4)
+    course.regkit("attempts", A1, "worse", "--use", 2)
+    assert "from 19 to 17" in course.regkit("grade", "--jobs", 1)
+    assert course.grades()["worse", A1] == (17, "graded")

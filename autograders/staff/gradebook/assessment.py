@@ -123,7 +123,7 @@ class Assessor:
 def settle(standing: Standing) -> None:
     """For work that nothing holds in review: it is graded once every mark is in."""
     standing.reasons = [
-        f"`{name}` has changed since it was marked." if mark.by_hand else f"Mark `{name}`."
+        f"`{name}` has changed since it was marked." if mark.by_hand else f"`{name}` is unmarked."
         for name, mark in standing.marks.items()
         if mark.pending
     ]

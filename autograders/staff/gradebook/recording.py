@@ -11,7 +11,7 @@ from autograders.staff.course.folder import Course
 
 from .decisions import keep_extension, waiting_extensions
 from .formgrader import store_time
-from .marks import hold
+from .marks import hold, shelve, unshelve
 from .registration import notebook_row
 from .tables import ADJUSTMENT, OUTDATED_COMMENTS, RESULTS
 
@@ -89,7 +89,10 @@ class Recorder:
         row = self.session.execute(RESULTS.select().where(this_row)).one_or_none()
         old = Stored.of(row) if row else None
 
-        if old and old.digests.submission != new.digests.submission:
+        before = self._total(notebook, old.result) if old else 0
+        is_another_file = old is not None and old.digests.submission != new.digests.submission
+        if old and is_another_file:
+            shelve(self.session, self.assignment, notebook.id, old.digests.submission)
             store_time(self.session, notebook.id, None, None)  # it was the earlier file's
             self._set_aside_comments(notebook, old.result, new.result)
         self._set_grades(notebook, old, new)
@@ -105,9 +108,15 @@ class Recorder:
             "result": new.result.model_dump_json(),
         }
         self.session.execute(RESULTS.update().where(this_row) if old else RESULTS.insert(), values)
-        change = self._change(student, notebook, old, new) if old else None
+        if is_another_file:
+            self.session.flush()
+            unshelve(self.session, self.assignment, notebook.id, new.digests.submission)
+            self.session.expire_all()
+        after = self._total(notebook, new.result)
         self.session.commit()
-        return change
+        if old is None or before == after or new.result.is_unfinished:
+            return None
+        return Change(student, self.assignment, before, after, _cause(old, new))
 
     def _submitted_notebook(self, student: str) -> Any:
         submission = submission_row(self.session, student, self.assignment_id)
@@ -147,20 +156,16 @@ class Recorder:
                 self.session.execute(OUTDATED_COMMENTS.delete().filter_by(**key))
                 self.session.execute(OUTDATED_COMMENTS.insert().values(text=text, **key))
 
-    def _change(self, student: str, notebook: Any, old: Stored, new: Stored) -> Change | None:
+    def _total(self, notebook: Any, result: Result) -> float:
+        """As the export counts it: a mark that is outdated counts for nothing."""
         names = {cell_id: name for name, cell_id in self.grade_cells.items()}
-        by_hand = {
-            names[g.cell_id]: g.manual_score for g in notebook.grades if g.manual_score is not None
-        }
-        extra_credit = sum(grade.extra_credit or 0 for grade in notebook.grades)
-
-        def total(result: Result) -> float:
-            return extra_credit + sum(score or 0 for score in (result.scores | by_hand).values())
-
-        before, after = total(old.result), total(new.result)
-        if before == after or new.result.is_unfinished:
-            return None
-        return Change(student, self.assignment, before, after, _cause(old, new))
+        scores, extra_credit = dict(result.scores), 0
+        for grade in notebook.grades:
+            if grade.cell_id in names and grade.manual_score is not None:
+                scores[names[grade.cell_id]] = 0 if grade.needs_manual_grade else grade.manual_score
+            if grade.cell_id in names:
+                extra_credit += grade.extra_credit or 0
+        return extra_credit + sum(score or 0 for score in scores.values())
 
 
 def _still_holds(name: str, old: Stored, new: Stored) -> bool:

@@ -35,6 +35,19 @@ MARKS = sql.Table(
     sql.Column("marked_by", sql.String(128)),
     sql.Column("marked_at", sql.DateTime),
 )
+# Marks given for a file that another has replaced. They come back if that file counts again.
+SHELVED_MARKS = sql.Table(
+    "regkit_shelved_mark",
+    METADATA,
+    sql.Column("notebook_id", sql.String(32), primary_key=True),
+    sql.Column("file", sql.String(64), primary_key=True),
+    sql.Column("name", sql.String(128), primary_key=True),
+    sql.Column("out_of", sql.Float),
+    sql.Column("score", sql.Float),
+    sql.Column("comment", sql.Text),
+    sql.Column("marked_by", sql.String(128)),
+    sql.Column("marked_at", sql.DateTime),
+)
 # Comments on steps that the student has changed since. Editing one brings it back.
 OUTDATED_COMMENTS = sql.Table(
     "regkit_outdated_comment",
