@@ -93,6 +93,11 @@ class GradeUpload:
         for lms_id, row in self.book.rows.items():
             owner, present = owners.get(lms_id), cell(row, column)
             status = "excused" if present.upper() == "EX" else self._status(name, lms_id, owner)
+            who = (
+                lms_id
+                if not owner or owner.student.id == lms_id
+                else f"{owner.student.id}, {lms_id}"
+            )
             if status == "graded" or (status == "missing" and self.missing_as_zero and not present):
                 score = (owner and owner.score) or 0
                 self.book.write(row, column, score * (maximum or out_of) / out_of)
@@ -100,9 +105,9 @@ class GradeUpload:
             elif status == "excused" and self.book.lms == "canvas":
                 put(row, column, present if present.upper() == "EX" else "EX")
             elif status == "excused":
-                self.notes.append(f"{name}, {lms_id}: excused, which only the LMS's pages can set.")
+                self.notes.append(f"{name}, {who}: excused, which only the LMS's pages can set.")
             elif work:
-                self.notes.append(f"{name}, {lms_id}: left as it was ({status}).")
+                self.notes.append(f"{name}, {who}: left as it was ({status}).")
             if owner and feedback is not None and status in ("graded", "failed"):
                 self._write_account(row, feedback, owner)
 

@@ -106,6 +106,7 @@ class Review:
         if decision:
             what = "Excused" if decision.kind == "excused" else "Given zero"
             decided = f"{what} by {decision.by}, {shown_time(decision.at, zone)}."
+        notes = [*standing.notices, *(result.notes if result else [])]  # whose work, and how it ran
         return {
             "student": self.student,
             "name": standing.name,
@@ -117,7 +118,7 @@ class Review:
             "max_score": standing.max_score,
             "penalty": standing.penalty,
             "reasons": [with_code_spans(reason) for reason in standing.reasons],
-            "notes": [with_code_spans(note) for note in (result.notes if result else [])],
+            "notes": [with_code_spans(note) for note in notes],
             "decided": decided,
             "reason": decision.reason if decision else closed.comment,
             "has_file": standing.submission is not None,
