@@ -31,7 +31,7 @@ def test_change_points_reword_and_add_a_criterion_after_grading(folder):
     folder.edit(notebook, "Reproduce the baseline", "Our first network")
     with (folder.path / module).open("a") as file:
         file.write("\n\n" + blocks("Add a criterion")[0])
-    [step] = re.findall(r'"last": Step\(\[.*?\]', blocks("Add a criterion")[1])
+    step = blocks("Add a criterion")[1].strip()
     folder.edit(f"source/{A1}/task1.py", step.replace(', "gap"', ""), step)
     assert "fails test_gap" in folder.regkit("release", A1, code=2)
     solution = r"val_acc = run.last.val_acc\n"
