@@ -102,6 +102,8 @@ def stock_seconds(course: Course, folder: Path, sample: int, cores: int) -> floa
     seconds = 0.0
     for name, source in course.sources.items():
         write_whole(folder / "source" / name / f"{name}.ipynb", source.notebook(source.solutions))
+        for file, data in source.spec.files.items():
+            write_whole(folder / "source" / name / file, data)
         timed(["nbgrader", "generate_assignment", name], folder)
         # A whole class would share each command's start-up, so the sample is not charged for it.
         seconds += timed(["nbgrader", "autograde", name], folder, cores).seconds
