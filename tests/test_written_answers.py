@@ -3,6 +3,9 @@
 import pytest
 from helpers import A1, A3, A5
 
+from autograders.engine.content import Unpacked
+from course_lib import Measurement
+
 SENTENCE = "The model got 96.4% right on 500 test images, measured once."
 PRINTING = 'print(f"The model got {test_acc:.1%} right on {result.n} test images, measured once.")'
 REASON = "Both techniques limit memorizing, so a smaller penalty is enough with dropout."
@@ -76,3 +79,16 @@ def test_points_that_the_grader_cannot_settle_wait_for_marking_and_not_review(fo
     assert folder.grades()["ana", A5] == (15, "needs_marking")
     folder.mark("ana", A5, "test_sentence", 0)
     assert folder.grades()["ana", A5] == (15, "graded")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_right"),
+    [
+        ("95% on the 500 test images (95% confidence interval 92.7% to 96.6%).", True),
+        ("99.9% on the 500 test images (95% confidence)", False),
+        ("Accuracy 90% 91% 92% 93% 94% 95% on 300 400 500 images", False),
+    ],
+)
+def test_a_sentence_when_the_accuracy_itself_is_95_percent(kit, text, is_right):
+    sentence = Unpacked(kit.course.sources[A5].content).module("report_sentence").Sentence
+    assert sentence(text, [Measurement(475, 500)], [0.95]).is_plainly_right() == is_right
