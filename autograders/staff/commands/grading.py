@@ -17,7 +17,7 @@ def grade(
     assignments: Assignments = None,
     student: Annotated[str | None, Option(metavar="ID", help="Only this student.")] = None,
     jobs: Annotated[
-        int | None, Option(min=1, help="Notebooks at a time. Default: one a core; at most two.")
+        int | None, Option(min=1, help="Notebooks at a time. One a core; two a core at most.")
     ] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="The limit per cell.")] = None,
     force: Annotated[bool, Option("--force", help="Also what has not changed.")] = False,
