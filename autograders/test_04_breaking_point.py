@@ -3,7 +3,7 @@
 import task4
 from shared_checks import sealed_with_real_work
 
-from autograders.checks import GradedWork, Problem, _, criterion
+from autograders.checks import GradedWork, Problem, _, criterion, earlier_answer
 from course_lib.forms.answers import Answer
 from reference_solution.breaking_point import hurts, lasting_fall
 from reference_solution.ranking import run_of
@@ -32,7 +32,7 @@ def test_last_safe(work: GradedWork) -> None:
             answer=answer.quote,
         )
         raise Problem("safe-value-hurts", message)
-    if not all(hurts(technique, value) for value in values_between(work)):
+    if not all(hurts(technique, value) for value in values_after(work, answer.value)):
         message = _(
             "{answer} is not the last: you also tried a stronger value that does not hurt. "
             "Sort the values tried, and walk back from `breaking_value`.",
@@ -95,6 +95,16 @@ def values_between(work: GradedWork) -> list[float]:
         return task4.between(work)
     except Problem:
         return []
+
+
+def values_after(work: GradedWork, safe: float) -> list[float]:
+    """Up to `breaking_value` or, with none to go by, up to where the fall lasts."""
+    if earlier_answer(task4.breaking_value, work):
+        return values_between(work)
+    technique = task4.technique(work)
+    _still_safe, fallen = lasting_fall(technique)
+    stronger = technique.stronger(task4.tried(work), than=safe)
+    return [value for value in stronger if technique.strength(value) < technique.strength(fallen)]
 
 
 def require_no_recovery(
