@@ -6,7 +6,8 @@ Read in this order: `data`, `network`, `augmentation`, `training`, `lab`.
 from .data import load_data
 from .lab import measure_test, train
 from .network import MLP, MomentumSGD
-from .plots import plot_curves, plot_digits, plot_grid, plot_sweep, plot_weight_norm
+from .pictures import plot_augmented, plot_confidence, plot_digits, plot_memorized, plot_weights
+from .plots import plot_curves, plot_grid, plot_sweep, plot_weight_norm
 from .progress import progress
 from .run import Epoch, Run
 from .settings import Settings
@@ -21,11 +22,15 @@ __all__ = [
     "Settings",
     "load_data",
     "measure_test",
+    "plot_augmented",
+    "plot_confidence",
     "plot_curves",
     "plot_digits",
     "plot_grid",
+    "plot_memorized",
     "plot_sweep",
     "plot_weight_norm",
+    "plot_weights",
     "progress",
     "standard_error",
     "train",

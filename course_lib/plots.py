@@ -1,52 +1,35 @@
-"""Pictures of the data and of runs. Each function draws one figure, which Jupyter shows."""
+"""Charts of runs. Each function draws one figure, which Jupyter shows."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .data import VAL_SIZE, load_data
+from .data import VAL_SIZE
+from .drawing import BLUE, GREY, ORANGE, caption, new_axes
 from .language import _
 from .run import Run
 from .uncertainty import standard_error
 
-BLUE, ORANGE, GREY, RED = "#0072b2", "#d55e00", "#666666", "#c00000"
-
-
-def plot_digits() -> None:
-    """The training images that carry a wrong label, each with that label and the true digit."""
-    data = load_data()
-    axes = _axes(width=8, height=3.2)
-    columns, pitch_x, pitch_y = 10, 10, 13
-    sheet = np.zeros((len(data.mislabelled) // columns * pitch_y, columns * pitch_x))
-    for place, index in enumerate(data.mislabelled):
-        top, left = place // columns * pitch_y, place % columns * pitch_x + 1
-        sheet[top : top + 8, left : left + 8] = data.train.images[index].reshape(8, 8)
-        caption = f"{data.train.labels[index]} ({data.true_labels[index]})"
-        axes.text(left + 3.5, top + 10.5, caption, ha="center", color=RED)
-    axes.imshow(sheet, cmap="gray_r", interpolation="nearest")
-    axes.set(xticks=[], yticks=[], frame_on=False)
-    _caption(axes, _("Wrong label (true digit)"))
-
 
 def plot_curves(run: Run) -> None:
     """Loss and accuracy by epoch, on the training and validation examples."""
-    left, right = _axes(width=9, panels=2)
+    left, right = new_axes(width=9, panels=2)
     for axes, figure, title in ((left, "loss", _("Loss")), (right, "acc", _("Accuracy"))):
         axes.plot(_series(run, f"train_{figure}"), color=BLUE, label=_("training"))
         axes.plot(_series(run, f"val_{figure}"), color=ORANGE, label=_("validation"))
         axes.axvline(run.best.epoch, color=GREY, linestyle=":", label=_("best epoch"))
-        _caption(axes, title, _("epoch"))
+        caption(axes, title, _("epoch"))
     right.set_ylim(max(run.best.val_acc - 0.3, 0), 1.01)  # the first epochs would squash the rest
     right.legend(loc="lower right")
 
 
 def plot_weight_norm(run: Run) -> None:
     """The sum of the squared weights by epoch."""
-    axes = _axes()
+    axes = new_axes()
     axes.plot(_series(run, "weight_norm"), color=BLUE)
     axes.axvline(run.best.epoch, color=GREY, linestyle=":", label=_("best epoch"))
-    _caption(axes, _("Sum of the squared weights"), _("epoch"))
+    caption(axes, _("Sum of the squared weights"), _("epoch"))
     axes.legend(loc="lower right")
 
 
@@ -64,11 +47,11 @@ def plot_sweep(
     values = sorted(runs)
     scores = [getattr(getattr(runs[value], at), metric) for value in values]
     errors = [standard_error(score, VAL_SIZE) for score in scores] if metric == "val_acc" else None
-    axes = _axes(width=max(6, 0.6 * len(values)))
+    axes = new_axes(width=max(6, 0.6 * len(values)))
     axes.errorbar(range(len(values)), scores, yerr=errors, fmt="o-", color=BLUE, capsize=3)
     axes.set_xticks(range(len(values)), [_label(value) for value in values])
     title = f"run.{at}.{metric}" + (_(" ± one standard error") if errors else "")
-    _caption(axes, title, _("values tried, in order (not to scale)"))
+    caption(axes, title, _("values tried, in order (not to scale)"))
     if baseline is not None:
         level = getattr(baseline.best, metric)
         axes.axhline(level, color=GREY, linestyle="--", label=_("baseline"))
@@ -80,7 +63,7 @@ def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss")
     _require_runs(runs, "{(lam, p_drop): run}")
     lams, p_drops = (sorted(set(values)) for values in zip(*runs, strict=True))
     scores = np.full((len(lams), len(p_drops)), np.nan)
-    axes = _axes(width=5)
+    axes = new_axes(width=5.5, left=1.2)
     for (lam, p_drop), run in runs.items():
         row, column = lams.index(lam), p_drops.index(p_drop)
         scores[row, column] = getattr(run.best, metric)
@@ -91,26 +74,12 @@ def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss")
     axes.imshow(merit, aspect="auto", interpolation="nearest", **shades)
     axes.set_xticks(range(len(p_drops)), [_label(p_drop) for p_drop in p_drops])
     axes.set_yticks(range(len(lams)), [_label(lam) for lam in lams])
-    _caption(axes, f"run.best.{metric} ({_('darker is better')})", "p_drop", "lam")
+    caption(axes, f"run.best.{metric} ({_('darker is better')})", "p_drop", "lam")
 
 
 def _require_runs(runs: Any, shape: str) -> None:
     if not (runs and isinstance(runs, Mapping) and all(type(r) is Run for r in runs.values())):
         raise TypeError(_("This plot needs a dictionary of whole runs, as {shape}.", shape=shape))
-
-
-def _axes(width: float = 6, height: float = 3, panels: int = 1) -> Any:
-    import matplotlib.pyplot as plt  # slow to import, so only when needed
-
-    figure, axes = plt.subplots(1, panels, figsize=(width, height))
-    for panel in figure.axes:
-        panel.locator_params(nbins=4)  # ticks take most of the time to draw
-    return axes
-
-
-def _caption(axes: Any, title: str, xlabel: str = "", ylabel: str = "") -> None:
-    axes.set_title(title, y=1)  # a fixed place spares the search for one
-    axes.set(xlabel=xlabel, ylabel=ylabel)
 
 
 def _series(run: Run, figure: str) -> list[float]:
