@@ -6,6 +6,7 @@ from course_lib.language import _, in_language
 
 from .capped_process import PastCap
 from .execution.clock import MachineTrouble
+from .execution.pictures import Painter
 from .execution.record import Record
 from .execution.runner import Execution
 from .job import Job
@@ -102,10 +103,12 @@ def _execute(job: Job, worker: Worker, cells: list[Cell]) -> Record:
         printed_per_cell=job.limits.printed_per_cell,
     )
     code = {position: cell.source for position, cell in enumerate(cells) if cell.is_code}
+    given = [position for position in code if not cells[position].is_students]
+    painter = Painter(worker.store, worker.capped, job.limits, job.student_translations)
     execution = Execution(
-        lambda: worker.start_kernel(job.limits, briefing), worker.store, job.limits
+        lambda: worker.start_kernel(job.limits, briefing), worker.store, job.limits, painter
     )
-    record = execution.run(code)
+    record = execution.run(code, given)
     _require_set_up(job, cells, record)
     return record
 

@@ -14,7 +14,7 @@ from course_lib import Run, Settings, data, lab, language, training
 from course_lib.forms import journal
 from course_lib.language import _
 
-from . import stand_ins
+from . import given_plots, stand_ins
 from .reporting import answers_in
 from .run_on import RunOn
 
@@ -52,6 +52,13 @@ def install(ask: Callable[[bytes], Any], briefing: Briefing) -> None:
             raise reply
         return reply
 
+    def request_in_turn(**message: Any) -> Any:
+        """For one that adds an output, which has to follow what is already printed."""
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(Exception):  # the notebook may have replaced it with anything
+                stream.flush()
+        return request(**message)
+
     def report_answers(_result: object) -> None:
         if os.getpid() == owner:
             found = answers_in(shell.user_ns, briefing["names"], briefing["answer_items"])
@@ -59,15 +66,13 @@ def install(ask: Callable[[bytes], Any], briefing: Briefing) -> None:
 
     def report_skipped(**details: Any) -> None:
         if os.getpid() == owner:
-            for stream in (sys.stdout, sys.stderr):
-                with suppress(Exception):  # the notebook may have replaced it with anything
-                    stream.flush()
-            request(type="skipped", **details)
+            request_in_turn(type="skipped", **details)
 
     _lay_out(briefing["files"])
     language.RELEASED.update(briefing["translations"])
     journal.this_kernel.runs_from_the_top = True
     _connect_library(request, owner)
+    given_plots.install(request_in_turn)
     stand_ins.use_threads_for_process_pools()
     stand_ins.draw_inline_always(shell)
     shell.ast_transformers.append(RunOn(briefing["names"], report_skipped))

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
+from autograders.sandbox import values
 from course_lib import Settings
 from course_lib.forms.plain import DEEPEST, Other, TooLarge
 
@@ -34,6 +35,14 @@ def decode_answer(value: Any, depth: int = 0) -> Any:
 class Request(BaseModel):
     type: Literal["train", "measure"]
     settings: Annotated[Any, AfterValidator(_settings)]
+
+
+class Plot(BaseModel):
+    """What a given cell's last statement passes to one of the library's plots."""
+
+    type: Literal["plot"]
+    arguments: Annotated[Any, AfterValidator(values.decode)]
+    options: Annotated[Any, AfterValidator(values.decode)]
 
 
 class Answers(BaseModel):
@@ -73,7 +82,7 @@ class Signal(BaseModel):
     type: Literal["done", "clear_output", "dropped", "data", "test_images"]
 
 
-Message = Request | Answers | Skipped | Stream | Display | Error | Signal
+Message = Request | Plot | Answers | Skipped | Stream | Display | Error | Signal
 _adapter: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
 
 

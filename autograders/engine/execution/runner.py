@@ -1,18 +1,20 @@
 """Runs a notebook's cells, answers their calls to `train` and `measure_test`, keeps the record."""
 
 import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from autograders.engine.limits import MB, Limits
+from autograders.sandbox.given_plots import with_plot_handed_over
 from course_lib import load_data
 from course_lib.lab import Lab
 from course_lib.language import _
 
 from .clock import TICK_SECONDS, Clock, MachineTrouble
 from .kernels import Ending, Kernel, KernelDied, KernelGarbled
-from .messages import Answers, Error, Request, Signal, Skipped, parse
+from .messages import Answers, Error, Plot, Request, Signal, Skipped, parse
 from .outputs import Outputs
+from .pictures import Painter
 from .record import Moment, Record
 from .store import RunStore, StillTraining
 
@@ -32,14 +34,19 @@ class Execution:
     kernel: Kernel
     clock: Clock
 
-    def __init__(self, start_kernel: Callable[[], Kernel], store: RunStore, limits: Limits) -> None:
+    def __init__(
+        self, start_kernel: Callable[[], Kernel], store: RunStore, limits: Limits, painter: Painter
+    ) -> None:
         self.start_kernel, self.store, self.limits = start_kernel, store, limits
+        self.painter = painter
+        self.plot: str | None = None  # that the cell in hand may ask us to draw
         self.record = Record(Lab())
         self.seconds_left = limits.notebook_seconds  # when the kernel in hand started
         self.earlier_answers: dict[str, Any] = {}
         self.output_spent = self.answer_bytes = 0
 
-    def run(self, cells: Mapping[int, str]) -> Record:
+    def run(self, cells: Mapping[int, str], given: Collection[int]) -> Record:
+        """`cells` has the code by position; `given` says which of them are the instructor's."""
         for _kernel in range(MOST_KERNELS):
             try:
                 self.kernel = self.start_kernel()
@@ -47,7 +54,7 @@ class Execution:
                 raise MachineTrouble("the kernel died as it started") from None
             try:
                 self.clock = Clock(self.kernel.pid)
-                fatal, has_died = self._first_fatal_cell(cells)
+                fatal, has_died = self._first_fatal_cell(cells, given)
             finally:
                 ending = self.kernel.close()
             if ending.is_disk_full:
@@ -62,11 +69,14 @@ class Execution:
                 break
         return self.record
 
-    def _first_fatal_cell(self, cells: Mapping[int, str]) -> tuple[int | None, bool]:
+    def _first_fatal_cell(
+        self, cells: Mapping[int, str], given: Collection[int]
+    ) -> tuple[int | None, bool]:
         """Its position, and whether the kernel died there without our ending it."""
         for position, code in cells.items():
             if position in self.record.stops:
                 continue
+            code, self.plot = with_plot_handed_over(code) if position in given else (code, None)
             outputs = Outputs(self.limits, self.output_spent)
             is_replay = self.record.outputs.setdefault(position, outputs) is not outputs
             try:
@@ -140,6 +150,8 @@ class Execution:
                     self.kernel.reply(None)
                 case Signal(type="data"):
                     self.kernel.reply(load_data())
+                case Plot():
+                    self.kernel.reply(self._draw(message, outputs))
                 case Request() if interrupted:
                     self.kernel.reply(KeyboardInterrupt())
                 case Request():
@@ -168,6 +180,14 @@ class Execution:
             lab.runs[request.settings] = self.store.run(request.settings, seconds)
         run = lab.runs[request.settings]
         return run if request.type == "train" else lab.measure_test(run)
+
+    def _draw(self, plot: Plot, outputs: Outputs) -> bool:
+        name, self.plot = self.plot, None
+        with self.clock.on_its_behalf():
+            drawn = self.painter.outputs_of(name, plot, self.record.lab.runs) if name else []
+        for output in drawn:
+            outputs.add(output)
+        return bool(drawn)
 
     def _stop(self, position: int, limit: str) -> None:
         self.record.stops[position] = self.limits.explain(limit)

@@ -4,11 +4,12 @@ import hashlib
 import os
 import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any, TypeVar
 
 from filelock import FileLock
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -16,6 +17,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import course_lib
 from course_lib import Run, Settings
 from course_lib.training import fit
+
+Entry = TypeVar("Entry")
 
 WAIT_FOR_OTHERS_SECONDS = 3
 
@@ -33,8 +36,13 @@ def library_fingerprint() -> str:
     return hashlib.sha256(repr((sources, versions, sorted(map(str, blas)))).encode()).hexdigest()
 
 
+@cache
+def _matplotlib_version() -> str:
+    return version("matplotlib")
+
+
 class RunStore:
-    """A folder of runs. Only the grader writes it, and deleting it only costs time."""
+    """A folder of runs and pictures. Only the grader writes it; deleting it only costs time."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -42,10 +50,6 @@ class RunStore:
     def run(self, settings: Settings, seconds: float = float("inf")) -> Run:
         """Raises StillTraining once it has taken that many seconds of processor time."""
         deadline = time.thread_time() + seconds
-        key = repr((library_fingerprint(), vars(settings))).encode()
-        path = self.folder / f"{hashlib.sha256(key).hexdigest()}.run"
-        if run := _load(path, key):
-            return run
 
         def before_deadline(epochs: range) -> Iterator[int]:
             for epoch in epochs:
@@ -53,15 +57,25 @@ class RunStore:
                     raise StillTraining
                 yield epoch
 
+        return self._made_once(repr(vars(settings)), lambda: fit(settings, before_deadline))
+
+    def picture(self, description: str, draw: Callable[[], Entry]) -> Entry:
+        return self._made_once(repr((_matplotlib_version(), description)), draw)
+
+    def _made_once(self, description: str, make: Callable[[], Entry]) -> Entry:
+        key = (library_fingerprint() + description).encode()
+        path = self.folder / f"{hashlib.sha256(key).hexdigest()}.run"
+        if entry := _load(path, key):
+            return entry
         with ExitStack() as held:
             with suppress(OSError):  # without the lock, at worst the work is done twice
                 self.folder.mkdir(parents=True, exist_ok=True)
                 lock = FileLock(path.with_suffix(".lock"))
                 held.enter_context(lock.acquire(WAIT_FOR_OTHERS_SECONDS, poll_interval=0.005))
-            if not (run := _load(path, key)):
-                run = fit(settings, before_deadline)
-                _save(path, key, run)
-        return run
+            if not (entry := _load(path, key)):
+                entry = make()
+                _save(path, key, entry)
+        return entry
 
     def prune(self, most_bytes: float) -> None:
         """Drop the least recently used runs until the rest fit."""
@@ -86,7 +100,7 @@ def use_one_blas_thread() -> None:
     threadpool_limits(1)
 
 
-def _load(path: Path, key: bytes) -> Run | None:
+def _load(path: Path, key: bytes) -> Any:
     with suppress(OSError):
         entry = path.read_bytes()
         checksum, body = entry[:32], entry[32:]
@@ -96,7 +110,7 @@ def _load(path: Path, key: bytes) -> Run | None:
     return None
 
 
-def _save(path: Path, key: bytes, run: Run) -> None:
-    body = pickle.dumps(run)
+def _save(path: Path, key: bytes, entry: object) -> None:
+    body = pickle.dumps(entry)
     with suppress(OSError):  # a full disk must not change a grade
         path.write_bytes(hashlib.sha256(key + body).digest() + body)
