@@ -1,5 +1,6 @@
 """The cells of an instructor's notebook: the role of each, and what students get of it."""
 
+import ast
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -125,11 +126,24 @@ def _split(text: str, marker: re.Pattern[str], cell_id: str) -> tuple[str, str]:
 
 
 def _stub(cell: Any, text: str) -> str:
-    clear = ClearSolutions(
-        code_stub={"python": _("# YOUR CODE HERE")}, text_stub=_("YOUR ANSWER HERE")
-    )
-    blank = nbformat.from_dict({**cell, "source": text})
-    stub = clear.preprocess_cell(blank, {"language": "python"}, 0)[0].source
+    """A comment in place of each solution, with a `pass` if it is all that a block has."""
+    stub = _cleared(cell, text, _("# YOUR CODE HERE"))
+    if cell.cell_type == "code" and _lacks_a_block(stub):
+        stub = _cleared(cell, text, _("# YOUR CODE HERE") + "\npass")
     if SOLUTION.search(stub):
         raise ValueError("a solution is marked other than with BEGIN SOLUTION and END SOLUTION.")
     return stub
+
+
+def _cleared(cell: Any, text: str, code_stub: str) -> str:
+    clear = ClearSolutions(code_stub={"python": code_stub}, text_stub=_("YOUR ANSWER HERE"))
+    blank = nbformat.from_dict({**cell, "source": text})
+    return clear.preprocess_cell(blank, {"language": "python"}, 0)[0].source
+
+
+def _lacks_a_block(code: str) -> bool:
+    try:
+        ast.parse(code)
+    except SyntaxError as error:
+        return isinstance(error, IndentationError)
+    return False
