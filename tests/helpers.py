@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -148,7 +149,7 @@ class Folder:
         """The criteria alone, on answers and a logbook that no notebook made."""
         store = RunStore(self.course.worker_config(True).cache_folder / "runs")
         evidence = Evidence(lab, [Moment(answers, len(lab.runs))], written=written)
-        return check(self.course.job(assignment, {}), evidence, store)
+        return check(self.course.job(assignment, {}), evidence, store, in_kernel=None)
 
     def submit(self, student, assignment, notebook, name=None):
         path = self.path / "submitted" / student / assignment / (name or f"{assignment}.ipynb")
@@ -208,6 +209,13 @@ def run(command, cwd, code=0, **environment):
     )
     assert done.returncode == code, done.stdout
     return done.stdout
+
+
+def guide_blocks(heading):
+    """The code blocks in one section of the instructors' guide."""
+    guide = (ROOT / "docs/instructors.md").read_text()
+    section = re.split(r"^##+ [A-Z][a-z]", guide.partition(f"### {heading}\n")[2], flags=re.M)[0]
+    return re.findall(r"^```\w+\n(.*?)^```", section, flags=re.M | re.S)
 
 
 def read_grades(path):

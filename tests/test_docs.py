@@ -3,18 +3,12 @@
 import re
 
 import nbformat
-from helpers import A1, A2, A4, ROOT, printed_by
+from helpers import A1, A2, A4, ROOT, guide_blocks, printed_by
 
 from autograders.checks.runs import runs_from
 from autograders.engine.content import Unpacked
 from autograders.engine.execution.store import RunStore
 from autograders.engine.limits import Limits
-
-
-def blocks(heading):
-    guide = (ROOT / "docs/instructors.md").read_text()
-    section = re.split(r"^##+ [A-Z][a-z]", guide.partition(f"### {heading}\n")[2], flags=re.M)[0]
-    return re.findall(r"^```\w+\n(.*?)^```", section, flags=re.M | re.S)
 
 
 def released(folder, assignment):
@@ -30,8 +24,8 @@ def test_change_points_reword_and_add_a_criterion_after_grading(folder):
     folder.edit(module, '@criterion(4, "`train_acc`', '@criterion(6.5, "`train_acc`')
     folder.edit(notebook, "Reproduce the baseline", "Our first network")
     with (folder.path / module).open("a") as file:
-        file.write("\n\n" + blocks("Add a criterion")[0])
-    step = blocks("Add a criterion")[1].strip()
+        file.write("\n\n" + guide_blocks("Add a criterion")[0])
+    step = guide_blocks("Add a criterion")[1].strip()
     folder.edit(f"source/{A1}/task1.py", step.replace(', "gap"', ""), step)
     assert "fails test_gap" in folder.regkit("release", A1, code=2)
     solution = r"val_acc = run.last.val_acc\n"
@@ -48,7 +42,7 @@ def test_change_points_reword_and_add_a_criterion_after_grading(folder):
 
 def test_add_a_sixth_assignment(folder):
     name = "06_smoothing"
-    text, answer, task, self_check, module = blocks("Add an assignment")
+    text, answer, task, self_check, module = guide_blocks("Add an assignment")
     marks = {"grade_id": "smooth", "solution": True, "grade": False, "schema_version": 3}
     cells = [
         nbformat.v4.new_markdown_cell(text),
@@ -82,7 +76,7 @@ def test_change_the_list_of_lambdas_once(folder):
     old_solution.write(
         "sweep", old_solution.text("sweep").replace("task2.LAMS", "[.003, .006, .01, .02]")
     )
-    [line] = blocks("Change an assignment's values")
+    [line] = guide_blocks("Change an assignment's values")
     folder.edit(f"source/{A2}/task2.py", "LAMS = (0.003, 0.006, 0.01, 0.02)\n", line)
     assert [name for name, digest in digests().items() if digest != before[name]] == [A2]
 

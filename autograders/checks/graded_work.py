@@ -1,15 +1,25 @@
 """The `work` fixture."""
 
-from collections.abc import Mapping
+import pickle
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from course_lib.forms.answers import Answer
+from course_lib.forms.functions import Outcome
+from course_lib.forms.plain import Function
 from course_lib.forms.work import Work
 
 
 class Undecided(Exception):
     """Raise it to leave a criterion's points to the TA who marks that step's written answer."""
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    function: Function  # which of that name's definitions
+    arguments: bytes  # pickled, since they only go to the kernel
 
 
 @dataclass
@@ -24,10 +34,14 @@ class GradedWork(Work):
     review_reasons: list[str] = field(default_factory=list)
     tallies: dict[str, float] = field(default_factory=dict)
     yes_or_no_answers: set[str] = field(default_factory=set)
+    in_kernel: Callable[[Call], Outcome] = field(kw_only=True)
 
     def yes_or_no(self, name: str) -> Answer[bool]:
         self.yes_or_no_answers.add(name)
         return super().yes_or_no(name)
+
+    def _outcome(self, name: str, arguments: Sequence[Any]) -> Outcome:
+        return self.in_kernel(Call(name, self.function(name).value, pickle.dumps(arguments)))
 
     def at_the_end(self) -> Work:
         """The answers as the notebook leaves them, whatever later cells have done to them."""

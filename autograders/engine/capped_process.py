@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import IO, Any, TypeVar
 
 import psutil
@@ -36,6 +37,13 @@ class PastCap(Exception):
         self.is_memory = is_memory
 
 
+@dataclass(frozen=True)
+class Question:
+    """From the function that is running, to the process that called it."""
+
+    about: Any
+
+
 class CappedProcess:
     """Runs one function call at a time. It starts at once, and again after being cut short."""
 
@@ -45,16 +53,22 @@ class CappedProcess:
         self._start()
 
     def call(
-        self, function: Callable[..., Value], *arguments: Any, seconds: float, memory_mb: float
+        self,
+        function: Callable[..., Value],
+        *arguments: Any,
+        seconds: float,
+        memory_mb: float,
+        answer: Callable[[Any], Any] | None = None,
     ) -> Value:
+        """With `answer`, the function gets one more argument, which calls it in this process."""
         if self.process.poll() is not None:
             self._start()
         try:
             if not self.is_ready:  # its start-up is not the caller's time
                 self.is_ready = self._reply(seconds=math.inf, memory_mb=math.inf)
             with suppress(OSError):  # if it has died, the wait for a reply says so
-                _send(self.requests, (function, arguments))
-            reply = self._reply(seconds, memory_mb)
+                _send(self.requests, (function, arguments, answer is not None))
+            reply = self._reply(seconds, memory_mb, answer)
         except BaseException:
             self.close()
             raise
@@ -82,7 +96,7 @@ class CappedProcess:
         self.requests = self.process.stdin
         self.replies, self.is_ready = _received(self.process.stdout, lambda: None), False
 
-    def _reply(self, seconds: float, memory_mb: float) -> Any:
+    def _reply(self, seconds: float, memory_mb: float, answer: Any = None) -> Any:
         clock = Clock(self.process.pid)
         most_memory = self._memory() + memory_mb * MB
         while clock.used() < seconds:
@@ -91,7 +105,10 @@ class CappedProcess:
                     raise MachineTrouble(
                         "the process that reads, checks and draws notebooks was killed"
                     )
-                return reply
+                if not isinstance(reply, Question):
+                    return reply
+                with clock.on_its_behalf():
+                    _send(self.requests, answer(reply.about))
             if self._memory() > most_memory:
                 raise PastCap(f"{memory_mb:g} MB", is_memory=True)
         raise PastCap(f"{seconds:g} s", is_memory=False)
@@ -106,11 +123,16 @@ def serve() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a check may print
     requests = _received(sys.stdin.buffer, at_the_end=lambda: os._exit(0))
+
+    def ask(about: Any) -> Any:
+        _send(replies, Question(about))
+        return requests.get()
+
     _send(replies, True)
     while request := requests.get():
-        function, arguments = request
+        function, arguments, may_ask = request
         try:
-            reply = function(*arguments)
+            reply = function(*arguments, ask) if may_ask else function(*arguments)
         except (OSError, Ungradable) as error:
             reply = error
         except Exception as error:  # whose own class may not be one that pickle can carry

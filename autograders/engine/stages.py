@@ -1,10 +1,14 @@
 """The grading of one submission: read, repair, execute, check, explain, draw."""
 
+from contextlib import closing
+from functools import partial
+
 from autograders.sandbox.agent import Briefing
 from course_lib.forms.plain import shown
 from course_lib.language import _, in_language
 
 from .capped_process import PastCap
+from .execution.calls import Calls
 from .execution.clock import MachineTrouble
 from .execution.pictures import Painter
 from .execution.record import Record
@@ -78,11 +82,18 @@ def _read(job: Job) -> tuple[Choice, Repaired]:
 
 def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
     """In the student's order of cells and, if that breaks, in the original one."""
+    start_kernel = partial(worker.start_kernel, job.limits, _briefing(job))
 
     def attempt(cells: list[Cell]) -> Attempt:
-        record = _execute(job, worker, cells)
+        code = {position: cell.source for position, cell in enumerate(cells) if cell.is_code}
+        given = [position for position in code if not cells[position].is_students]
+        draw = Painter(worker.store, worker.capped, job.limits, job.student_translations).outputs_of
+        with closing(Execution(start_kernel, worker.store, job.limits, draw)) as execution:
+            record = execution.run(code, given)
+        _require_set_up(job, cells, record)
         written = written_answers(cells, record.outputs)
-        checked = _check(job, worker, gather_evidence(cells, record, written))
+        with closing(Calls(start_kernel, worker.store, job.limits, record, code, given)) as calls:
+            checked = _check(job, worker, gather_evidence(cells, record, written), calls)
         return Attempt(cells, record, written, checked)
 
     as_handed_in, original_order = attempt(repaired.cells), repaired.in_original_order()
@@ -94,23 +105,14 @@ def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
     return as_handed_in
 
 
-def _execute(job: Job, worker: Worker, cells: list[Cell]) -> Record:
-    briefing = Briefing(
+def _briefing(job: Job) -> Briefing:
+    return Briefing(
         names=job.spec.answers,
         files=job.spec.files,
         translations=job.student_translations,
         answer_items=job.limits.answer_items,
         printed_per_cell=job.limits.printed_per_cell,
     )
-    code = {position: cell.source for position, cell in enumerate(cells) if cell.is_code}
-    given = [position for position in code if not cells[position].is_students]
-    painter = Painter(worker.store, worker.capped, job.limits, job.student_translations)
-    execution = Execution(
-        lambda: worker.start_kernel(job.limits, briefing), worker.store, job.limits, painter
-    )
-    record = execution.run(code, given)
-    _require_set_up(job, cells, record)
-    return record
 
 
 def _require_set_up(job: Job, cells: list[Cell], record: Record) -> None:
@@ -126,7 +128,7 @@ def _require_set_up(job: Job, cells: list[Cell], record: Record) -> None:
             raise RuntimeError(f"the notebook's own set-up failed in {expected.id!r}: {error}")
 
 
-def _check(job: Job, worker: Worker, evidence: Evidence) -> Checked:
+def _check(job: Job, worker: Worker, evidence: Evidence, calls: Calls) -> Checked:
     try:
         return worker.capped.call(
             check,
@@ -135,6 +137,7 @@ def _check(job: Job, worker: Worker, evidence: Evidence) -> Checked:
             worker.store,
             seconds=job.limits.check_seconds,
             memory_mb=job.limits.memory_mb,
+            answer=calls.outcome_of,
         )
     except PastCap as cap:
         raise RuntimeError(f"the checks of {job.spec.name} passed their limit of {cap}") from None

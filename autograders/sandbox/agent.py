@@ -15,6 +15,7 @@ from course_lib.forms import journal
 from course_lib.language import _
 
 from . import given_plots, stand_ins
+from .functions import Functions
 from .reporting import answers_in
 from .run_on import RunOn
 
@@ -59,9 +60,13 @@ def install(ask: Callable[[bytes], Any], briefing: Briefing) -> None:
                 stream.flush()
         return request(**message)
 
-    def report_answers(_result: object) -> None:
+    functions = Functions(briefing["names"], request)
+
+    def report_answers(result: Any) -> None:
         if os.getpid() == owner:
-            found = answers_in(shell.user_ns, briefing["names"], briefing["answer_items"])
+            code = result.info.raw_cell if result else ""
+            variables = shell.user_ns | functions.after_cell(shell.user_ns, code)
+            found = answers_in(variables, briefing["names"], briefing["answer_items"])
             request(type="answers", **found)
 
     def report_skipped(**details: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from course_lib import Run, Settings
-from course_lib.forms.plain import Other, TooLarge, plain
+from course_lib.forms.plain import Function, Other, TooLarge, plain
 
 MISTYPED = 0.9  # how alike two names are
 
@@ -61,6 +61,8 @@ def _tagged(value: Any) -> Any:
             return {"settings": vars(value)}
         case Other(kind, fields):
             return {"kind": kind, "fields": dict(fields)}
+        case Function(cell):
+            return {"function": cell}
         case TooLarge():
             return {"too_large": True}
     return value

@@ -18,7 +18,7 @@ def encode(value: Any, depth: int = 0) -> Any:
         if array.ndim == 0:
             return array.item()
         data = base64.b64encode(array.astype(DTYPES[array.dtype.kind]).tobytes()).decode()
-        return {"array": data, "kind": array.dtype.kind, "shape": array.shape}
+        return {"array": data, "kind": array.dtype.kind, "shape": list(array.shape)}
     match value:
         case None | bool() | int() | float() | str():
             return value

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from ..language import _
 from ..settings import Settings
-from .plain import MOST_ITEMS, Other, TooLarge, plain, shown
+from .plain import MOST_ITEMS, Function, Other, TooLarge, plain, shown
 from .typed_numbers import NUMBER, TypedNumber
 
 Value = TypeVar("Value")
@@ -139,6 +139,15 @@ class Answers:
         answer = self.single(name)
         if not isinstance(answer.value, Settings):
             raise _wrong_kind(answer, _("a whole run, as `train` returns it"), is_field=False)
+        return answer
+
+    def function(self, name: str) -> Answer[Function]:
+        is_large = plain(self.variables.get(name), self.most_items) == TooLarge()
+        answer: Answer[Any] = (
+            Answer(None, f"`{name}`") if is_large else self.raw(name)
+        )  # size is not its fault
+        if not isinstance(answer.value, Function):
+            raise _wrong_kind(answer, _("a function"), is_field=False)
         return answer
 
     def runs(self, name: str) -> Answer[list[Settings]]:

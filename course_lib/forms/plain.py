@@ -27,6 +27,13 @@ class Other:
 
 
 @dataclass(frozen=True)
+class Function:
+    """Stands for a function, which only its own kernel can call."""
+
+    cell: int = 0  # a checksum of the code that defined it
+
+
+@dataclass(frozen=True)
 class TooLarge:
     """Stands for a value past the limits above."""
 
@@ -38,7 +45,7 @@ def plain(value: Any, most: int = MOST_ITEMS, depth: int = 0) -> Any:
     if hasattr(type(value), "tolist"):  # NumPy and pandas
         value = value.tolist()
     match value:
-        case None | bool() | Settings() | Other() | TooLarge():
+        case None | bool() | Settings() | Other() | Function() | TooLarge():
             return value
         case Run():
             return value.settings.standard()
@@ -66,6 +73,8 @@ def plain(value: Any, most: int = MOST_ITEMS, depth: int = 0) -> Any:
                 return TooLarge()
             items = [plain(item, most, depth + 1) for item in value]
             return tuple(items) if isinstance(value, tuple) else items
+    if callable(value):
+        return Function()
     return Other("..." if value is ... else type(value).__name__[:100])
 
 
@@ -76,6 +85,8 @@ def shown(value: Any) -> str:
             return f"{value:.6g}"
         case Other(kind):
             return f"<{kind}>"
+        case Function():
+            return "<function>"
         case TooLarge():
             return "<…>"
         case list() | tuple():

@@ -1,7 +1,9 @@
 """A notebook's answers together with its evidence: the runs and test measurements it made."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..lab import Lab
 from ..language import _
@@ -9,6 +11,7 @@ from ..run import Epoch, Run
 from ..settings import Settings
 from ..training import out_of_patience
 from .answers import Answer, Answers, Problem
+from .functions import Outcome, outcome_of
 
 METRICS = ("val_loss", "val_acc")
 OTHER_NAMES = {
@@ -35,6 +38,31 @@ class Work(Answers):
 
     def metric(self) -> Answer[str]:
         return self.word("metric", METRICS, OTHER_NAMES)
+
+    def call(self, name: str, *arguments: Any, may_use: Collection[str] = ()) -> Any:
+        """What the student's function returns. Of the lesson's, it may call those in `may_use`."""
+        self.function(name)
+        outcome = self._outcome(name, arguments)
+        if outcome.stop:
+            raise Problem("function-stopped", f"`{name}`: {outcome.stop}", about=name)
+        if outcome.error:
+            message = _("`{name}` stopped with `{error}`.", name=name, error=outcome.error)
+            raise Problem("function-failed", message, about=message)
+        for borrowed in outcome.borrowed:
+            if borrowed not in may_use:
+                message = _(
+                    "`{name}` leaves the work to the library's `{borrowed}`. Write it yourself.",
+                    name=name,
+                    borrowed=borrowed,
+                )
+                raise Problem("library-function", message, about=name)
+        if outcome.value is None:
+            message = _("`{name}` returns nothing. End it with `return`.", name=name)
+            raise Problem("no-return", message, about=name)
+        return outcome.value
+
+    def _outcome(self, name: str, arguments: Sequence[Any]) -> Outcome:
+        return outcome_of(self.variables[name], deepcopy(arguments))
 
     def made(self, needed: Settings) -> bool:
         needed = needed.standard()

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
 from autograders.sandbox import values
 from course_lib import Settings
-from course_lib.forms.plain import DEEPEST, Other, TooLarge
+from course_lib.forms.plain import DEEPEST, Function, Other, TooLarge
 
 
 def _settings(fields: Any) -> Settings:
@@ -23,6 +23,8 @@ def decode_answer(value: Any, depth: int = 0) -> Any:
         case {"kind": str(kind), "fields": dict(fields)}:
             numbers = [(name, n) for name, n in fields.items() if isinstance(n, int | float)]
             return Other(kind[:100], tuple(numbers[:20]))
+        case {"function": int(cell)}:
+            return Function(cell)
         case {"items": list(items)} if depth < DEEPEST:
             return tuple(decode_answer(item, depth + 1) for item in items)
         case list(items) if depth < DEEPEST:
@@ -49,6 +51,15 @@ class Answers(BaseModel):
     type: Literal["answers"]
     values: dict[str, Annotated[Any, AfterValidator(lambda value: decode_answer(value))]]
     misnamed: dict[str, Annotated[str, Field(max_length=1000)]] = {}  # where each was found instead
+
+
+class Returned(BaseModel):
+    """What came of calling one of the student's functions."""
+
+    type: Literal["outcome"]
+    value: Annotated[Any, AfterValidator(values.decode)]
+    error: str = Field(max_length=300)
+    borrowed: list[Annotated[str, Field(max_length=100)]]
 
 
 class Skipped(BaseModel):
@@ -79,10 +90,10 @@ class Error(BaseModel):
 
 
 class Signal(BaseModel):
-    type: Literal["done", "clear_output", "dropped", "data", "test_images"]
+    type: Literal["done", "clear_output", "dropped", "data", "test_images", "call"]
 
 
-Message = Request | Plot | Answers | Skipped | Stream | Display | Error | Signal
+Message = Request | Plot | Answers | Returned | Skipped | Stream | Display | Error | Signal
 _adapter: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +16,9 @@ from course_lib.language import in_language
 from .messages import Display, Plot, Stream
 from .store import RunStore
 
+# Gives a plot's outputs, or None if the kernel had better draw it.
+Draw = Callable[[str, Plot, Mapping[Settings, Run]], list[Stream | Display] | None]
+
 
 @dataclass(frozen=True)
 class Painter:
@@ -26,8 +29,7 @@ class Painter:
 
     def outputs_of(
         self, name: str, plot: Plot, runs: Mapping[Settings, Run]
-    ) -> list[Stream | Display]:
-        """None at all if the kernel had better draw it."""
+    ) -> list[Stream | Display] | None:
         try:
             arguments, options = _with_runs((plot.arguments, plot.options), runs)
             return self.store.picture(
@@ -40,7 +42,7 @@ class Painter:
                 ),
             )
         except (LookupError, PastCap, RuntimeError):
-            return []
+            return None
 
 
 def draw(

@@ -12,9 +12,9 @@ from course_lib.language import _
 
 from .clock import TICK_SECONDS, Clock, MachineTrouble
 from .kernels import Ending, Kernel, KernelDied, KernelGarbled
-from .messages import Answers, Error, Plot, Request, Signal, Skipped, parse
+from .messages import Answers, Error, Message, Plot, Request, Signal, Skipped, parse
 from .outputs import Outputs
-from .pictures import Painter
+from .pictures import Draw
 from .record import Moment, Record
 from .store import RunStore, StillTraining
 
@@ -35,39 +35,47 @@ class Execution:
     clock: Clock
 
     def __init__(
-        self, start_kernel: Callable[[], Kernel], store: RunStore, limits: Limits, painter: Painter
+        self, start_kernel: Callable[[], Kernel], store: RunStore, limits: Limits, draw: Draw
     ) -> None:
-        self.start_kernel, self.store, self.limits = start_kernel, store, limits
-        self.painter = painter
-        self.plot: str | None = None  # that the cell in hand may ask us to draw
+        self.start_kernel, self.store, self.limits, self.draw = start_kernel, store, limits, draw
         self.record = Record(Lab())
+        self.has_kernel = False
         self.seconds_left = limits.notebook_seconds  # when the kernel in hand started
         self.earlier_answers: dict[str, Any] = {}
         self.output_spent = self.answer_bytes = 0
+        self.plot: str | None = None  # that the cell in hand may ask us to draw
 
     def run(self, cells: Mapping[int, str], given: Collection[int]) -> Record:
         """`cells` has the code by position; `given` says which of them are the instructor's."""
         for _kernel in range(MOST_KERNELS):
-            try:
-                self.kernel = self.start_kernel()
-            except KernelDied:
-                raise MachineTrouble("the kernel died as it started") from None
-            try:
-                self.clock = Clock(self.kernel.pid)
-                fatal, has_died = self._first_fatal_cell(cells, given)
-            finally:
-                ending = self.kernel.close()
-            if ending.is_disk_full:
-                raise MachineTrouble("the temporary disk is full")
-            if fatal is None:
-                break
-            self._explain_ending(fatal, ending, has_died)
-            self.earlier_answers = self.record.answers
-            self.seconds_left -= self.clock.total
-            if self.seconds_left <= 0:
-                self._stop(fatal, "notebook_seconds")
+            if self.survives(cells, given) or self.seconds_left <= 0:
                 break
         return self.record
+
+    def survives(self, cells: Mapping[int, str], given: Collection[int] = ()) -> bool:
+        """Runs them in the kernel in hand, or else in a new one. Says whether that is left."""
+        if not self.has_kernel:
+            try:
+                self.kernel, self.has_kernel = self.start_kernel(), True
+            except KernelDied:
+                raise MachineTrouble("the kernel died as it started") from None
+            self.clock = Clock(self.kernel.pid)
+        fatal, has_died = self._first_fatal_cell(cells, given)
+        if fatal is None:
+            return True
+        self._explain_ending(fatal, self.close(), has_died)
+        self.earlier_answers = self.record.answers
+        self.seconds_left -= self.clock.total
+        if self.seconds_left <= 0:
+            self._stop(fatal, "notebook_seconds")
+        return False
+
+    def close(self) -> Ending:
+        had_kernel, self.has_kernel = self.has_kernel, False
+        ending = self.kernel.close() if had_kernel else Ending()
+        if ending.is_disk_full:
+            raise MachineTrouble("the temporary disk is full")
+        return ending
 
     def _first_fatal_cell(
         self, cells: Mapping[int, str], given: Collection[int]
@@ -159,8 +167,11 @@ class Execution:
                         reply = self._serve(message, position, until - self.clock.total)
                     self.kernel.reply(reply)
                 case _:
-                    outputs.add(message)
+                    self.on_other(message, outputs)
         raise OutOfTime
+
+    def on_other(self, message: Message, outputs: Outputs) -> None:
+        outputs.add(message)
 
     def _take_answers(self, message: Answers, size: int) -> None:
         answers = self.earlier_answers | message.values
@@ -184,10 +195,10 @@ class Execution:
     def _draw(self, plot: Plot, outputs: Outputs) -> bool:
         name, self.plot = self.plot, None
         with self.clock.on_its_behalf():
-            drawn = self.painter.outputs_of(name, plot, self.record.lab.runs) if name else []
-        for output in drawn:
+            drawn = self.draw(name, plot, self.record.lab.runs) if name else None
+        for output in drawn or []:
             outputs.add(output)
-        return bool(drawn)
+        return drawn is not None
 
     def _stop(self, position: int, limit: str) -> None:
         self.record.stops[position] = self.limits.explain(limit)

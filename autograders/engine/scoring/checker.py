@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from types import FunctionType, ModuleType
@@ -13,11 +13,13 @@ import pytest
 
 from autograders.checks import GradedWork, Problem, Undecided
 from autograders.checks.criteria import Criterion
+from autograders.checks.graded_work import Call
 from autograders.checks.runs import runs_from
 from autograders.engine.execution.store import RunStore
 from autograders.engine.job import Job
 from autograders.engine.result import Verdict
 from course_lib import Run, Settings
+from course_lib.forms.functions import Outcome
 from course_lib.forms.plain import shown
 from course_lib.forms.work import MissingRuns
 from course_lib.language import _, in_language
@@ -71,7 +73,10 @@ class DeclaredAnswers(Mapping[str, Any]):
         return len(self.values_by_name)
 
 
-def check(job: Job, evidence: Evidence, store: RunStore) -> Checked:
+def check(
+    job: Job, evidence: Evidence, store: RunStore, in_kernel: Callable[[Call], Outcome]
+) -> Checked:
+    evidence = replace(evidence, in_kernel=in_kernel)
     used: dict[Settings, Run] = {}
 
     def reference_run(settings: Settings) -> Run:
@@ -153,6 +158,7 @@ def _work(
         saved_output=evidence.saved_output,
         last_values=evidence.moments[-1].answers,
         took_test_images=evidence.took_test_images,
+        in_kernel=evidence.in_kernel,
         run_count=run_count,
         most_items=job.limits.answer_items,
     )

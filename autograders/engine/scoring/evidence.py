@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from autograders.engine.execution.record import Moment, Record
 from autograders.engine.notebook.repair import Cell
@@ -18,6 +19,7 @@ class Evidence:
     code: str = ""
     saved_output: str = ""
     took_test_images: bool = False
+    in_kernel: Any = None  # the line to the student's functions, in the process that checks
 
 
 def gather_evidence(cells: list[Cell], record: Record, written: list[Written]) -> Evidence:
