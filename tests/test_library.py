@@ -7,9 +7,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import ROOT
+from sklearn.neural_network import MLPClassifier
 
 from autograders.engine.execution.store import RunStore
-from course_lib import MLP, Settings, lab, load_data, measure_test, progress, train, wilson_interval
+from course_lib import (
+    MLP,
+    MomentumSGD,
+    Settings,
+    lab,
+    load_data,
+    measure_test,
+    progress,
+    train,
+    wilson_interval,
+)
 from course_lib.augmentation import augment
 from course_lib.data import Examples
 from course_lib.network import dropout_mask
@@ -82,6 +93,26 @@ def test_gradients_match_finite_differences(lam, p_drop, eps, aug):
             below = loss()
             parameter[index] += 1e-6
             assert gradient[index] == pytest.approx((above - below) / 2e-6, abs=1e-7)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_fifty_steps_with_l2_agree_with_scikit_learn():
+    lam, rng = 0.01, np.random.default_rng(0)
+    batch, ours = Examples(*(part[:100] for part in load_data().train)), MLP.untrained(rng)
+    # Its penalty is divided by the size of the batch, and its momentum is Nesterov's by default.
+    options = {"alpha": lam * 100, "nesterovs_momentum": False, "learning_rate_init": 0.1}
+    theirs = MLPClassifier((128, 128), solver="sgd", batch_size=100, shuffle=False, **options)
+    theirs.partial_fit(*batch, classes=range(10))
+    for their, our in zip(theirs.coefs_ + theirs.intercepts_, ours.parameters, strict=True):
+        their[:] = our
+    del theirs._optimizer  # and with it the velocity of the step that made the layers
+
+    optimizer = MomentumSGD(ours.parameters, lr=0.1)
+    for _step in range(50):
+        optimizer.step(ours.gradients(batch, rng, lam=lam, p_drop=0, eps=0))
+        theirs.partial_fit(*batch)
+    for their, our in zip(theirs.coefs_ + theirs.intercepts_, ours.parameters, strict=True):
+        np.testing.assert_allclose(our, their, rtol=0, atol=1e-12)
 
 
 def test_dropout_drops_p_and_keeps_the_mean():
