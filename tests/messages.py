@@ -7,6 +7,8 @@ from pathlib import Path
 
 from babel.messages.extract import extract_from_file
 
+from autograders.staff.authoring import guide
+
 ROOT = Path(__file__).parents[1]
 LOCALE = ROOT / "autograders/staff/course/locale/pt_BR"
 KIT = ("checks", "engine", "staff/course", "staff/authoring")
@@ -58,6 +60,7 @@ def by_catalogue():
         LOCALE / "kit.po": [message for message in kit if message not in other_files],
         LOCALE / "lms.po": in_code(*LMS),
         LOCALE / "pages.po": in_code("autograders/staff/**/*.py", "autograders/staff/**/*.html"),
+        LOCALE / "guide.po": guide.sections(),
         ROOT / "source/pt_BR.po": shared,
         **{ROOT / f"source/{name}/pt_BR.po": messages for name, messages in assignments.items()},
     }

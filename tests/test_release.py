@@ -13,6 +13,9 @@ import nbformat
 import pytest
 from helpers import A1, A3, A5, ASSIGNMENTS, AUTOMATIC, ROOT, Folder, read_grades, run
 
+from autograders.engine.limits import Limits
+from autograders.staff.authoring.bundle import bundle
+from autograders.staff.authoring.guide import readme
 from autograders.staff.course.folder import Course
 
 
@@ -38,6 +41,14 @@ def test_a_blank_notebook_earns_nothing_and_needs_nobody(kit, assignment):
     assert (result.automatic_score, result.review_reasons, result.notes) == (0, [], [])
 
 
+def test_the_readme_is_the_students_guide_with_the_courses_language_and_limits(folder):
+    guide = (ROOT / "docs/students.md").read_text()
+    assert readme({}, Limits()) == re.sub("<!--.*?-->", "", guide)
+    folder.configure('c.Regkit.language = "pt-BR"; c.Limits.cell_seconds = 45')
+    text = bundle(folder.course.sources[A1], folder.course.limits)["README.md"].decode()
+    assert "| Tempo de uma célula | 45 s |" in text and "## A biblioteca" in text
+
+
 def environment_without_the_kit(path):
     """A new Python that sees this one's packages, but not regkit."""
     run([sys.executable, "-m", "venv", "--without-pip", path], ROOT)
@@ -60,6 +71,7 @@ def test_a_zip_alone_can_be_solved_and_checked_in_portuguese(tmp_path, cache):
         "task5.py",
         "nbgrader_config.py",
         "requirements.txt",
+        "README.md",
     }
     everything = b"".join(path.read_bytes() for path in desk.rglob("*") if path.is_file())
     assert not re.search(rb"96[.,]4|reference_solution|autograders|Modelo:", everything)

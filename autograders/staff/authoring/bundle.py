@@ -9,6 +9,8 @@ from autograders.engine.limits import Limits
 from autograders.staff.course.source import Source
 from course_lib.language import TRANSLATIONS_FILE
 
+from .guide import readme
+
 REQUIREMENTS = "numpy>=1.26\nscipy>=1.11\nscikit-learn>=1.3\nmatplotlib>=3.8\njupyterlab>=4\n"
 VALIDATION = (
     "# The time that `nbgrader validate` gives a cell.\nget_config().Execute.timeout = {seconds}\n"
@@ -17,6 +19,7 @@ VALIDATION = (
 
 def bundle(source: Source, limits: Limits) -> dict[str, bytes]:
     files = {
+        "README.md": readme(source.translations, limits).encode(),
         "requirements.txt": REQUIREMENTS.encode(),
         "nbgrader_config.py": VALIDATION.format(seconds=math.ceil(limits.cell_seconds)).encode(),
         **source.spec.files,
