@@ -1,7 +1,7 @@
 """Everything that decides the outcome of a training run."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -24,8 +24,9 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, _checked(field.name, getattr(self, field.name)))
+        for name, value in vars(self).items():
+            if value is not getattr(Settings, name):  # the defaults need no checking
+                object.__setattr__(self, name, _checked(name, value))
 
     def standard(self) -> "Settings":
         """The same experiment without differences that mean nothing, as in 0.1 + 0.2 and 0.3."""
@@ -36,7 +37,8 @@ class Settings:
         }
         if not self.aug:
             rounded["rotation"] = Settings.rotation
-        return replace(self, **rounded)
+        is_standard = rounded.items() <= vars(self).items()
+        return self if is_standard else replace(self, **rounded)
 
     def __repr__(self) -> str:
         changed = [

@@ -80,14 +80,14 @@ class RunOn:
         setattr(builtins, HOOK, self.may_skip)
 
     def visit(self, cell: ast.Module) -> ast.Module:
-        self.skips, ending = 0, []
-        if cell.body and isinstance(last := cell.body[-1], ast.Expr):  # its value is still shown
-            cell.body[-1] = _statement(f"{LAST_VALUE} = None", last)
-            kept = _statement(f"{LAST_VALUE} = None", last)
-            vars(kept)["value"] = last.value
-            cell.body.append(kept)
-            ending = [_statement(LAST_VALUE, last)]
-        cell.body = self._wrapped(cell.body, depth=0) + ending
+        self.skips = 0
+        last = cell.body[-1] if cell.body else None
+        if not isinstance(last, ast.Expr):
+            cell.body = self._wrapped(cell.body, depth=0)
+            return cell
+        cell.body[-1:] = [_keep(ast.Constant(None), last), _keep(last.value, last)]
+        shown = ast.copy_location(ast.Expr(ast.Name(LAST_VALUE, ast.Load())), last)
+        cell.body = [*self._wrapped(cell.body, depth=0), shown]
         return cell
 
     def may_skip(self, number: int) -> bool:
@@ -132,24 +132,26 @@ class RunOn:
         if is_docstring or is_future or isinstance(node, NOT_WRAPPED):
             return node
         self.statements.append(Statement(node))
-        wrapper = _statement(
-            f"try: pass\nexcept Exception:\n if not {HOOK}({len(self.statements) - 1}): raise", node
-        )
+        number = len(self.statements) - 1
         inner = node
         if isinstance(node, LOOKED_INTO) and depth < DEEPEST:
             inner = copy.copy(node)  # the statement keeps its own text, for the report
             for part in ("body", "orelse"):
                 if hasattr(node, part):
                     setattr(inner, part, self._wrapped(getattr(node, part), depth + 1))
-        vars(wrapper)["body"] = [inner]
-        return wrapper
+        return ast.copy_location(ast.Try([inner], [_handler(number)], [], []), node)
 
 
-def _statement(code: str, place: ast.stmt) -> ast.stmt:
-    [statement] = ast.parse(code).body
-    for node in ast.walk(statement):
-        ast.copy_location(node, place)
-    return statement
+def _handler(number: int) -> ast.ExceptHandler:
+    """`except Exception: if not may_skip(number): raise`."""
+    may_skip = ast.Call(ast.Name(HOOK, ast.Load()), [ast.Constant(number)], [])
+    unless = ast.If(ast.UnaryOp(ast.Not(), may_skip), [ast.Raise()], [])
+    return ast.ExceptHandler(ast.Name("Exception", ast.Load()), None, [unless])
+
+
+def _keep(value: ast.expr, place: ast.stmt) -> ast.stmt:
+    """So that the value that a cell ends with is still shown, from outside its `try`."""
+    return ast.copy_location(ast.Assign([ast.Name(LAST_VALUE, ast.Store())], value), place)
 
 
 def _comes_of_running_here(error: BaseException | None) -> bool:
