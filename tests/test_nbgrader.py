@@ -2,9 +2,12 @@
 
 import pytest
 from helpers import A1, A3, Folder, read_grades, run
+from nbgrader.api import get_alembic_version
+from sqlalchemy import text
 from users import needs_root, run_as
 
 from autograders.staff.files import write_whole
+from autograders.staff.gradebook import database
 
 
 @needs_root
@@ -104,3 +107,10 @@ def test_pytest_on_one_notebook(folder):
     folder.submit("ana", A1, b"[pytest]\naddopts = --ran-unconfined", name="pytest.ini")
     printed = folder.run("pytest", f"autograders/test_{A1}.py", "--notebook", path, code=1)
     assert "1 failed, 4 passed" in printed and "accuracy at the best epoch" in printed
+
+
+def test_a_new_gradebook_has_the_schema_version_that_nbgrader_expects(folder):
+    with database.writing(folder.course) as session:
+        [version] = session.scalars(text("select version_num from alembic_version"))
+    database.put_alembic_on_path()
+    assert version == get_alembic_version()

@@ -12,6 +12,7 @@ from pathlib import Path
 import sqlalchemy as sql
 from filelock import FileLock, Timeout
 from nbgrader import api
+from nbgrader.dbutil import ALEMBIC_DIR
 from sqlalchemy.orm import Session
 
 from autograders.staff.course.folder import Course
@@ -134,10 +135,21 @@ def _session(course: Course, kept: sql.Engine | None = None) -> Iterator[Session
 
 
 def _create(url: str, course: Course) -> None:
-    put_alembic_on_path()
+    engine = sql.create_engine(url, poolclass=sql.NullPool)
+    with engine.begin() as connection:
+        if not sql.inspect(connection).get_table_names():
+            _stamp(connection)
     with api.Gradebook(url, course.id) as book:
         create_tables(book.db)
         book.db.commit()
+
+
+def _stamp(connection: sql.Connection) -> None:
+    """With nbgrader's schema version, which it would take seconds to get from another process."""
+    from alembic.migration import MigrationContext  # slow to import, and needed once in a course
+    from alembic.script import ScriptDirectory
+
+    MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
 
 
 def _create_file(path: Path, course: Course) -> None:
