@@ -36,9 +36,10 @@ def kit(tmp_path_factory, cache):
 
 
 @pytest.fixture
-def folder(tmp_path, cache):
+def folder(tmp_path, cache, request):
     """A course of the test's own."""
     with Folder(tmp_path / "course", cache) as folder:
+        folder.has_own_workers = bool(request.node.get_closest_marker("own_workers"))
         yield folder
 
 

@@ -1,15 +1,17 @@
 """Course folders and notebooks for the tests."""
 
+import atexit
 import contextlib
 import csv
+import functools
 import io
 import json
 import os
 import re
 import subprocess
 import sys
+from concurrent.futures import Future
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from unittest import mock
 
@@ -17,10 +19,11 @@ from nbgrader.api import Gradebook
 
 from autograders.engine.execution.record import Moment
 from autograders.engine.execution.store import RunStore
+from autograders.engine.pool import LocalPool
 from autograders.engine.scoring.checker import check
 from autograders.engine.scoring.evidence import Evidence
 from autograders.engine.stages import grade
-from autograders.engine.worker import Worker
+from autograders.engine.worker import Worker, WorkerConfig
 from autograders.staff import cli
 from autograders.staff.authoring.new_course import init
 from autograders.staff.course.folder import Course
@@ -84,11 +87,21 @@ class StoredLab(Lab):
         return self.runs.setdefault(settings.standard(), self.store.run(settings.standard()))
 
 
+@functools.cache
+def shared_worker(cache, confined):
+    """A worker takes seconds to start, so the tests of one process share it."""
+    worker = Worker(WorkerConfig(confined, private=(cache.parent,), cache=cache, store_mb=2000))
+    atexit.register(worker.close)
+    return worker
+
+
 class Folder:
     """A course made by `regkit init`."""
 
+    has_own_workers = False  # set it in a test that is about them, or about what they can reach
+
     def __init__(self, path, cache, **options):
-        self.path, self.workers = path, {}
+        self.path, self.cache, self.workers = path, cache, {}
         init(path, **{"course_id": "regularization", **options})
         self.configure(f"c.Regkit.cache_folder = {str(cache)!r}")
 
@@ -124,7 +137,7 @@ class Folder:
         """The files in its zip."""
         return unzipped(self.path / "release" / f"{assignment}.zip")
 
-    @cached_property
+    @functools.cached_property
     def course(self):
         return Course.at(self.path)
 
@@ -141,9 +154,14 @@ class Folder:
             handed_in = {f"{assignment}.ipynb": handed_in}
         files = {name: bytes(data) for name, data in handed_in.items()}
         job = self.course.job(assignment, files)
+        return grade(replace(job, limits=replace(job.limits, **limits)), self.worker(confined))
+
+    def worker(self, confined=True):
+        if not self.has_own_workers:
+            return shared_worker(self.cache, confined)
         if confined not in self.workers:
             self.workers[confined] = Worker(self.course.worker_config(confined))
-        return grade(replace(job, limits=replace(job.limits, **limits)), self.workers[confined])
+        return self.workers[confined]
 
     def checked(self, assignment, answers, lab, **written):
         """The criteria alone, on answers and a logbook that no notebook made."""
@@ -160,7 +178,15 @@ class Folder:
     def regkit(self, *arguments, code=0):
         """The command line, in this process to spare the imports. Returns what it printed."""
         printed, exit_code = io.StringIO(), None
+
+        def submit_here(pool, job):
+            future = Future()
+            future.set_result(grade(job, self.worker(pool.config.confined)))
+            return future
+
+        submit = LocalPool.submit if self.has_own_workers else submit_here
         with (
+            mock.patch.object(LocalPool, "submit", submit),
             contextlib.chdir(self.path),
             contextlib.redirect_stdout(printed),
             contextlib.redirect_stderr(printed),

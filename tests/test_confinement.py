@@ -112,6 +112,7 @@ def test_an_ordinary_user_grades_confined(place, servers, command):
     assert read_grades(place / "grades.csv")["prober", A1] == (20, "graded")
 
 
+@pytest.mark.own_workers
 def test_whoever_runs_the_tests_is_confined_too(folder, place, servers):
     (place / "secret").write_text("secret")
     (place / "target").write_text("intact")
@@ -195,6 +196,7 @@ def test_of_a_library_folder_only_the_libraries_are_granted(tmp_path, monkeypatc
     assert not {Path("/usr/local/lib"), Path("/usr/lib"), Path("/usr/share")} & set(granted)
 
 
+@pytest.mark.own_workers
 def test_where_it_cannot_confine_grading_refuses_but_release_works(folder, monkeypatch):
     for module in (grading, gate):
         monkeypatch.setattr(module, "confinement_obstacle", lambda: "it does not run Linux")

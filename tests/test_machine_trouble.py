@@ -21,7 +21,7 @@ MARKED = "open('here', 'w').close(); import time; time.sleep(1)"
 def once_the_cell_is_running(folder, act):
     """Calls `act` with the worker, when a kernel of its own has come to MARKED."""
     folder.graded(A1, folder.blank(A1))
-    worker = folder.workers[True]
+    worker = folder.worker()
     flag = f"{worker.fork_server.scratch}/here"
 
     def watch():
