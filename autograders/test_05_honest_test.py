@@ -89,6 +89,8 @@ def test_sentence(work: GradedWork) -> None:
         accuracies.append(typed.value / 100 if typed.value > 1 else typed.value)
     sentence = Sentence(text, list(results.values()), accuracies)
     if sentence.is_plainly_right():
+        if "report" in work.found_elsewhere:
+            raise Undecided(_("The sentence is not in its cell, so a TA reads it."))
         return
     if sentence.lacks_the_accuracy():
         mistake = validation_for_test(list(results))

@@ -27,7 +27,16 @@ def test_printed_in_an_earlier_step(kit):
     result = kit.graded(
         A5, kit.worked(A5).write("report", "").append_to("measure", PRINTING)
     ).result
-    assert (result.automatic_score, result.written[0].text) == (16, SENTENCE)
+    assert (result.scores["test_sentence"], result.written[0].text) == (None, SENTENCE)
+
+
+@pytest.mark.parametrize(
+    ("code", "after"),
+    [("# I should check why it got only 96.4% of the 500 right", "measure"), ("result", "report")],
+)
+def test_stray_text_earns_the_sentences_points_only_from_a_ta(kit, code, after):
+    result = kit.graded(A5, kit.worked(A5).write("report", "").add(code, after=after)).result
+    assert (result.scores["test_sentence"], result.review_reasons) == (None, [])
 
 
 @pytest.mark.parametrize("in_its_cell", ["YOUR ANSWER HERE", "See below."])

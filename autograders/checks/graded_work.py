@@ -1,7 +1,7 @@
 """The `work` fixture."""
 
 import pickle
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +27,7 @@ class GradedWork(Work):
     """What the self-check sees, and also what it cannot."""
 
     written: Mapping[str, str] = field(default_factory=dict)  # written answers by cell id
+    found_elsewhere: Collection[str] = ()  # those whose text may not be meant as the answer
     code: str = ""  # the student's own code cells
     saved_output: str = ""  # the text among the outputs that the notebook was saved with
     last_values: Mapping[str, Any] = field(default_factory=dict)  # at the end of the notebook

@@ -154,6 +154,7 @@ def _work(
         answers,
         evidence.lab,
         written=evidence.written,
+        found_elsewhere=evidence.found_elsewhere,
         code=evidence.code,
         saved_output=evidence.saved_output,
         last_values=evidence.moments[-1].answers,

@@ -1,6 +1,6 @@
 """What the criteria are given of a notebook."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,7 @@ class Evidence:
     moments: list[Moment]  # the start, and then the end of each cell: cell [n] is moments[n]
     steps: Mapping[str, range] = field(default_factory=dict)  # the moments within each step
     written: Mapping[str, str] = field(default_factory=dict)
+    found_elsewhere: Collection[str] = ()
     code: str = ""
     saved_output: str = ""
     took_test_images: bool = False
@@ -36,6 +37,7 @@ def gather_evidence(cells: list[Cell], record: Record, written: list[Written]) -
         moments=[Moment({}, 0), *record.moments.values()],
         steps=steps,
         written={answer.name: answer.text for answer in written},
+        found_elsewhere=[answer.name for answer in written if answer.is_elsewhere],
         code="\n".join(cell.source for cell in cells if cell.is_code and cell.is_students),
         saved_output="\n".join(cell.saved_output for cell in cells),
         took_test_images=record.took_test_images,

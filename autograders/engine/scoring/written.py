@@ -21,10 +21,11 @@ def written_answers(cells: list[Cell], outputs: dict[int, Outputs]) -> list[Writ
     answers = []
     for cell in cells:
         if cell.origin and cell.origin.role == "written":
-            texts, is_elsewhere = list(_in_place(cells, outputs, cell)), False
+            texts = list(_in_place(cells, outputs, cell))
+            is_elsewhere = bool(texts) and not _is_meant_as_the_answer(cells, outputs, cell)
             if len(" ".join(texts).split()) < IN_ITS_CELL:
                 others = [text for text in _anywhere(cells, outputs) if text not in texts]
-                texts, is_elsewhere = texts + others, bool(others)
+                texts, is_elsewhere = texts + others, is_elsewhere or bool(others)
             answer = Written(
                 name=cell.origin.id,
                 title=cell.origin.title,
@@ -47,6 +48,15 @@ def _in_place(cells: list[Cell], outputs: dict[int, Outputs], answer: Cell) -> I
                 yield shown or cell.source
             elif shown and _words(cell.source) & _words(shown):
                 yield shown
+
+
+def _is_meant_as_the_answer(cells: list[Cell], outputs: dict[int, Outputs], answer: Cell) -> bool:
+    """Beside an empty answer, code that only shows a figure may be there for another reason."""
+    return bool(answer.source) or any(
+        _is_in(_words(cells[position].source), line)
+        for position in beside(cells, answer)
+        for line in _shown(outputs.get(position))
+    )
 
 
 def _anywhere(cells: list[Cell], outputs: dict[int, Outputs]) -> Iterator[str]:
