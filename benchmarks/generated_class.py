@@ -29,23 +29,24 @@ INGREDIENTS: dict[str, tuple[float, ...]] = {
 }
 
 
-def generated(folder: Path, students: int, seed: int) -> Course:
+def generated(folder: Path, students: int, seed: int, share_values: bool = True) -> Course:
+    """People pick round numbers. Without `share_values`, no two students choose the same one."""
     init(folder)
     use_one_blas_thread()
     with runs_from(RunStore(folder.parent / "generator's runs").run):
-        write_class(course := Course.at(folder), students, seed)
+        write_class(course := Course.at(folder), students, seed, share_values)
     return course
 
 
-def write_class(course: Course, students: int, seed: int) -> None:
+def write_class(course: Course, students: int, seed: int, share_values: bool = True) -> None:
     for number in range(students):
-        student = f"s{number:04}"
-        for name, answers in zip(course.sources, _answers(course, f"{seed}-{number}"), strict=True):
+        student, work = f"s{number:04}", _answers(course, f"{seed}-{number}", share_values)
+        for name, answers in zip(course.sources, work, strict=True):
             path = course.path("submitted", student, name) / f"{name}.ipynb"
             write_whole(path, course.sources[name].notebook(answers))
 
 
-def _answers(course: Course, seed: str) -> Iterator[dict[str, str]]:
+def _answers(course: Course, seed: str, share_values: bool) -> Iterator[dict[str, str]]:
     rng = random.Random(seed)
     one, two, three, four, five = (dict(source.solutions) for source in course.sources.values())
     digits = rng.randrange(2, 7)
@@ -55,6 +56,12 @@ def _answers(course: Course, seed: str) -> Iterator[dict[str, str]]:
     def metric() -> str:
         return rng.choice(("val_loss", "val_acc"))
 
+    def own(value: float) -> float:
+        """A value that the student is free to choose."""
+        if share_values or isinstance(value, bool):
+            return value
+        return float(f"{value * rng.uniform(0.98, 1):.5g}")
+
     lams = rng.sample([0.003, 0.006, 0.01, 0.02], 4)
     two["sweep"] = (
         f"metric = {metric()!r}\nlams = {lams}  # {seed}\n"
@@ -63,27 +70,28 @@ def _answers(course: Course, seed: str) -> Iterator[dict[str, str]]:
     yield two
 
     three["alone"] = three["alone"].replace('"val_loss"', repr(metric()), 1)
-    low, high = rng.choice(LAMS_BELOW), rng.choice(LAMS_ABOVE)
-    side = f"np.geomspace({low}, {high}, 3)" if rng.random() < 0.2 else f"[{low}, 0.003, {high}]"
-    p_drops = [rng.choice(P_BELOW), 0.1, rng.choice(P_ABOVE)]
+    low, high = own(rng.choice(LAMS_BELOW)), own(rng.choice(LAMS_ABOVE))
+    side = f"np.geomspace({low}, {high}, 3)" if rng.random() < 0.2 else str([low, own(0.003), high])
+    p_drops = [own(rng.choice(P_BELOW)), own(0.1), own(rng.choice(P_ABOVE))]
     rest = three["grid"].split("\n", 2)[2]
     three["grid"] = f"lams = {side}\np_drops = {p_drops}  # {seed}\n{rest}"
     three["explanation"] += f" ({seed})"
     yield three
 
-    technique = rng.choice(list(SWEEPS))
+    technique = rng.choice([name for name in SWEEPS if share_values or name != "patience"])
     always, sometimes = SWEEPS[technique]
+    values = [own(value) for value in always + rng.sample(sometimes, 3)]
     others = {"rotation": ", aug=True, patience=20", "patience": ""}.get(technique, ", patience=20")
     four["sweep"] = (
         f"technique = {technique!r}\nbaseline = train(patience=20)  # {seed}\n"
-        f"runs = {{v: train({technique}=v{others}) for v in {always + rng.sample(sometimes, 3)}}}"
+        f"runs = {{v: train({technique}=v{others}) for v in {values}}}"
     )
     yield four
 
     recipes: list[dict[str, float]] = []
     wanted, judge = rng.randrange(3, 6), metric()
     while len(recipes) < wanted:
-        recipe = {name: rng.choice(values) for name, values in INGREDIENTS.items()}
+        recipe = {name: own(rng.choice(options)) for name, options in INGREDIENTS.items()}
         recipes += [recipe] * (recipe not in recipes)
     pick = min if judge == "val_loss" else max
     runs = [run_of(Settings(patience=20, **recipe)) for recipe in recipes]  # type: ignore[arg-type]
