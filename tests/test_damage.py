@@ -8,8 +8,9 @@ import json
 import re
 
 import nbformat
-from helpers import A1, A5, StoredLab
-from hypothesis import given, settings
+import pytest
+from helpers import A1, A5, ASSIGNMENTS, StoredLab
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from autograders.engine.execution import messages
@@ -17,7 +18,6 @@ from autograders.engine.notebook.reading import Ungradable, choose
 from autograders.engine.notebook.repair import Repaired
 from autograders.engine.result import Result
 from autograders.engine.ungraded import ungraded
-from course_lib.settings import stopped
 
 more = settings(max_examples=10 * settings().max_examples)
 KEYS = re.findall(
@@ -35,10 +35,12 @@ junk = st.recursive(
 
 
 @st.composite
-def damaged(draw, notebook):
+def damaged(draw, notebook, spared=()):
+    """With cells to be `spared`, the file stays JSON too."""
     cells = notebook["cells"]
     for _ in range(draw(st.integers(1, 6))):
-        i, j = (draw(st.integers(0, len(cells) - 1)) for _ in "ij")
+        others = [i for i, cell in enumerate(cells) if cell.get("id") not in spared]
+        i, j = (draw(st.sampled_from(others)) for _ in "ij")
         key = draw(
             st.sampled_from(["cell_type", "metadata", "source", "id", "outputs", "attachments"])
         )
@@ -58,7 +60,7 @@ def damaged(draw, notebook):
             case "label":
                 cells[i]["metadata"] = cells[j].get("metadata")
     data = bytearray(json.dumps(notebook).encode())
-    if draw(st.integers(0, 4)) == 0:
+    if not spared and draw(st.integers(0, 4)) == 0:
         data[draw(st.integers(0, len(data) - 1))] = draw(st.integers(0, 255))
     return bytes(data)
 
@@ -68,6 +70,12 @@ def test_a_damaged_notebook_gets_a_result(kit, data):
     graded = kit.graded(A1, data.draw(damaged(kit.worked(A1))))
     assert {verdict.status for verdict in graded.result.verdicts} <= {"passed", "failed", "blocked"}
     nbformat.validate(json.loads(graded.notebook))
+
+
+@given(data=st.data())
+def test_damage_to_the_given_cells_alone_costs_nothing(kit, data):
+    notebook = data.draw(damaged(kit.worked(A1), spared=("last", "best")))
+    assert kit.graded(A1, notebook).result.automatic_score == 20
 
 
 @more
@@ -84,32 +92,43 @@ def test_repair_yields_each_of_the_original_cells_once(kit, data):
         assert json.loads(ungraded(job, Result(), repaired.cells).notebook)["cells"]
 
 
-ANSWERS = re.findall(
-    r"\w+",
-    """metric train_acc val_acc best_epoch best_val_acc best_lam margin best_lam_no_stop
-    choice_changed lam_alone p_alone lams p_drops best_p best_lam_no_dropout interaction technique
-    last_safe breaking_value candidates final_run test_acc""",
-)
+@pytest.fixture(scope="module", params=ASSIGNMENTS)
+def worked(request, kit, cache):
+    """Right answers with all of their runs, so that junk gets past the demand for evidence."""
+    graded, logbook = kit.graded(request.param, kit.worked(request.param)), StoredLab(cache)
+    for settings_used in [*graded.runs_used, *graded.answers.get("candidates", [])]:
+        logbook.train(settings_used)
+    if request.param == A5:
+        logbook.measure_test(logbook.train(graded.answers["final_run"]))
+    verdicts = kit.checked(request.param, graded.answers, logbook, report="96.4% of 500").verdicts
+    assert {verdict.status for verdict in verdicts} == {"passed"}
+    return request.param, graded.answers, logbook
 
 
-@more
-@given(values=st.dictionaries(st.sampled_from(ANSWERS), junk), text=st.text(), data=st.data())
-def test_no_answer_makes_a_check_itself_fail(kit, cache, values, text, data):
-    assignment = data.draw(st.sampled_from(list(kit.course.sources)))
+@settings(max_examples=3 * settings().max_examples)
+@given(text=st.text(), data=st.data())
+def test_no_answer_makes_a_check_itself_fail(kit, worked, text, data):
+    assignment, answers, logbook = worked
+    values = data.draw(
+        st.dictionaries(st.sampled_from(list(answers)), junk, min_size=1, max_size=3)
+    )
     try:
-        answers = messages.parse(json.dumps({"type": "answers", "values": values}).encode()).values
+        spoiled = messages.parse(json.dumps({"type": "answers", "values": values}).encode()).values
     except ValueError:
-        return  # refused at the door
-    logbook = StoredLab(cache)
-    logbook.measure_test(logbook.train(stopped()))
-    checked = kit.checked(assignment, answers, logbook, report=text)
+        reject()  # refused at the door
+    checked = kit.checked(assignment, answers | spoiled, logbook, report=text)
     assert "error" not in [verdict.status for verdict in checked.verdicts], checked.review_reasons
 
 
 @more
 @given(
-    kind=st.sampled_from(["train", "measure", "answers", "stream", "display_data", "error", "x"]),
-    fields=st.dictionaries(st.sampled_from(["settings", "values", "data", "text", "name"]), junk),
+    kind=st.sampled_from(
+        ["train", "measure", "answers", "stream", "display_data", "error", "plot", "x"]
+    ),
+    fields=st.dictionaries(
+        st.sampled_from(["settings", "values", "data", "text", "name", "arguments", "options"]),
+        junk,
+    ),
 )
 def test_a_message_is_understood_or_refused(kind, fields):
     with contextlib.suppress(ValueError):

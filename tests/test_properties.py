@@ -3,6 +3,7 @@
 The honest answers are worked out here, from the rules, with no help from `reference_solution`.
 """
 
+import re
 from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
@@ -10,6 +11,7 @@ from helpers import A2, A3, A4, A5, StoredLab
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from autograders.checks import figures_in
 from course_lib import Settings
 from course_lib.forms.typed_numbers import TypedNumber
 
@@ -36,7 +38,11 @@ class Student:
         failures = self.failures(answers | {name: wrong}, **written)
         assert list(failures) == [criterion]
         if type(answers[name]) is float:
-            assert f"= {answers[name]:.6g}`" not in failures[criterion], "it gives the answer away"
+            told = re.sub(
+                r"`\w+ = [^`]*`", "", failures[criterion], count=1
+            )  # less their own answer
+            stated = [figure for figure in figures_in(told) if figure.states(answers[name])]
+            assert stated == [], f"it gives the answer away: {told}"
 
 
 def ranked(runs, metric, at="best"):
