@@ -12,7 +12,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import A1, A2, A3, A4, A5, ROOT, Notebook
+from helpers import A1, A2, A3, A4, A5, AUTOMATIC, ROOT, Notebook
 
 from autograders.staff.authoring.kit_content import course_content, kit_content
 from autograders.staff.authoring.upgrade import from_0_1_0
@@ -79,6 +79,29 @@ def test_an_edited_course_keeps_every_edit_and_mark(folder, cache):
     assert graded == GRADES_IN_0_1_0
     assert students_files(folder) == before and len(list(folder.path.glob("attempts/s1/*/*/"))) == 1
     assert upgrade(folder.course) is None
+
+
+@pytest.mark.parametrize(
+    ("assignment", "step", "code"),
+    [
+        (A2, "winner", "margin = 0.02"),
+        (A3, "grid", "lams = [0.0029, 0.003, 0.006]"),
+    ],
+)
+def test_an_old_notebook_loses_nothing_unseen_by_a_rule_that_it_lacked(kit, assignment, step, code):
+    with zipfile.ZipFile(ROOT / "tests/stored/0.1.0.zip") as archive:
+        old = Notebook(json.loads(archive.read(f"submitted/s1/{assignment}/{assignment}.ipynb")))
+    new = kit.worked(assignment)
+    if assignment == A2:
+        new.write("sweep", new.text("sweep").replace("val_loss", "val_acc"))
+        new.append_to(step, code)
+    else:
+        new.write(step, f"{code}\n{new.text(step).partition(chr(10))[2]}")
+    for cell_id in kit.course.sources[assignment].solutions:
+        old.write(cell_id, new.text(cell_id))
+    of_old, of_new = (kit.graded(assignment, notebook).result for notebook in (old, new))
+    assert of_old.automatic_score == of_new.automatic_score < AUTOMATIC[assignment]
+    assert of_new.review_reasons == [] and "earlier release" in of_old.review_reasons[0]
 
 
 def test_unedited_content_becomes_the_new_version_however_it_was_saved():

@@ -33,9 +33,12 @@ def expect(
             return any(answer.value.states(value, or_percent=or_percent) for value in values)
         return answer.value in values
 
+    right = list(right)
     if among(right):
         return
     received = _("Received {answer}.", answer=answer.quote)
+    if isinstance(answer.value, TypedNumber) and any(map(answer.value.is_rough_for, right)):
+        raise Problem("too-rough", f"{received} {_('Give two significant digits or more.')}")
     for mistake in mistakes:
         if among(mistake.produces):
             raise Problem(mistake.code, f"{received} {mistake.explanation} {advice}")

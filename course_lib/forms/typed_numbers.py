@@ -31,6 +31,10 @@ class TypedNumber:
             return True
         return or_percent and self._is_rounding_of(100 * exact, fewest_decimals=0)
 
+    def is_rough_for(self, exact: float) -> bool:
+        """Whether this is `exact` rounded to two decimals, where that leaves only one digit."""
+        return self.value != 0 and _rounds(exact, self.value, max(self.decimals, 2))
+
     def _is_rounding_of(self, exact: float, fewest_decimals: int) -> bool:
         if not math.isfinite(exact):
             return False

@@ -39,6 +39,7 @@ class Repaired:
         self.cells: list[Cell] = []
         self.notes: list[str] = []
         self.unfound: list[SpecCell] = []  # answer cells that could not be identified
+        self.is_of_another_release = False
         self.placed: dict[str, Cell] = {}
         by_label = {cell.id: cell for cell in spec.released}
         by_source = {c.source.strip(): c for c in spec.released if not c.is_students}
@@ -86,6 +87,7 @@ class Repaired:
         """The instructor's cell comes back, and whatever the student put in it stays beside it."""
         differs = handed.source.strip() not in ("", origin.source.strip())
         edited = differs and not handed.is_as_released()
+        self.is_of_another_release |= differs and not edited
         if edited:
             self.notes.append(_("A given cell had been edited; the original was put back."))
         if edited and handed.kind == "code":

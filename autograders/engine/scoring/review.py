@@ -12,6 +12,8 @@ from .attempt import Attempt
 OWN_TRAINING = re.compile(
     r"^[^#\n]*(MomentumSGD|MLPClassifier|\.backward\(|\.fit\(|%run |!python)", re.M
 )
+# Mistakes against a rule that is a matter of convention, and that nobody would keep unless told.
+CONVENTIONS = ("too-rough", "grid-too-narrow")
 
 
 class Reason(NamedTuple):
@@ -29,6 +31,8 @@ def review_reasons(attempt: Attempt, choice: Choice, repaired: Repaired) -> list
         reasons += _cells_that_worked_for_the_student(attempt)
         if not reasons and _may_have_trained_unseen(attempt):
             reasons.append(Reason("It gives answers without the runs behind them."))
+        if repaired.is_of_another_release:
+            reasons += _rules_that_may_be_new(attempt)
         if repaired.unfound and any(verdict.mistake == "no-answer" for verdict in attempt.lost):
             reasons.append(Reason("Answers are missing, and so are the cells meant for them."))
     rival_may_be_better = choice.had_rivals and (attempt.lost or attempt.written)
@@ -44,6 +48,15 @@ def _limits_met(attempt: Attempt) -> Iterator[Reason]:
     if limits:
         text = f"Points were lost, and it met a limit: {limits}. Raising the limit regrades it."
         yield Reason(text, next(iter(attempt.record.stops), None))
+
+
+def _rules_that_may_be_new(attempt: Attempt) -> Iterator[Reason]:
+    for verdict in attempt.lost:
+        if verdict.mistake in CONVENTIONS:
+            yield Reason(
+                "It was made from an earlier release of the notebook, which may not have stated "
+                f"this rule: {verdict.message}"
+            )
 
 
 def _skipped_statements(attempt: Attempt) -> Iterator[Reason]:
