@@ -1,8 +1,11 @@
 """Timing a command, and the memory of everything that it starts."""
 
+import compileall
 import os
+import platform
 import select
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Sequence
@@ -12,6 +15,9 @@ from pathlib import Path
 
 import psutil
 
+import autograders
+import course_lib
+
 SAMPLE_SECONDS = 1.0
 
 
@@ -20,6 +26,14 @@ class Cost:
     seconds: float = 0
     peak_mb: float = 0  # of all its processes together, with shared pages counted once
     worker_peak_mb: float = 0  # of the largest child together with its own children
+
+
+def prepare() -> None:
+    """Compiles bytecode, for us and for nbgrader alike, and says what the machine is."""
+    for folder in (sysconfig.get_path("purelib"), *autograders.__path__, *course_lib.__path__):
+        compileall.compile_dir(folder, quiet=2)
+    cores = len(os.sched_getaffinity(0))
+    print(f"{cores} cores, {platform.platform()}, Python {platform.python_version()}")
 
 
 def timed(command: Sequence[str], folder: Path, cores: int | None = None) -> Cost:

@@ -21,6 +21,7 @@ from course_lib.training import fit
 Entry = TypeVar("Entry")
 
 WAIT_FOR_OTHERS_SECONDS = 3
+CHECKSUM_BYTES = 32  # at the start of each file
 
 
 class StillTraining(Exception):
@@ -103,7 +104,7 @@ def use_one_blas_thread() -> None:
 def _load(path: Path, key: bytes) -> Any:
     with suppress(OSError):
         entry = path.read_bytes()
-        checksum, body = entry[:32], entry[32:]
+        checksum, body = entry[:CHECKSUM_BYTES], entry[CHECKSUM_BYTES:]
         if hashlib.sha256(key + body).digest() == checksum:  # a torn write fails this too
             os.utime(path)
             return pickle.loads(body)
