@@ -8,8 +8,11 @@ import pytest
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.lms.enrolment import read_listed
 from autograders.staff.lms.gradebook_file import LmsGradebook
-from autograders.staff.lms.roster import read_roster
 from autograders.staff.refusal import Refusal
+
+
+def read_roster(path):
+    return [row.student for row in read_listed(path, UTC)]
 
 
 def test_a_gradebook_file_is_read_whatever_its_order_or_refused(tmp_path):

@@ -109,9 +109,9 @@ class Answers:
     ) -> Answer[str]:
         """`other_names` has, for an option, a pattern of other things that people call it."""
         answer = self.single(name)
-        typed = _letters(answer.value) if isinstance(answer.value, str) else ""
+        typed = simplified(answer.value) if isinstance(answer.value, str) else ""
         for option in options:
-            if typed == _letters(option):
+            if typed == simplified(option):
                 return Answer(option, answer.quote)
         for option, pattern in (other_names or {}).items():
             if re.fullmatch(pattern, typed):
@@ -195,7 +195,7 @@ def _parts_of(value: Any) -> dict[str, Any]:
     return dict(value.fields) if isinstance(value, Other) else {}
 
 
-def _letters(text: str) -> str:
+def simplified(text: str) -> str:
     """For comparing words: no accents, case, spaces or punctuation."""
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())
 

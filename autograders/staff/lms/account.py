@@ -8,9 +8,8 @@ from autograders.staff.course.folder import Course
 from autograders.staff.files import digest
 from autograders.staff.gradebook.standings import Standing
 from autograders.staff.pages import feedback
+from course_lib.forms.answers import simplified
 from course_lib.language import _, in_language
-
-from .spreadsheet import simplified
 
 LONGEST_MESSAGE = 400  # characters; the page has the rest
 # Ours is marked off from the teacher's text, with a digest that shows whether it was edited.

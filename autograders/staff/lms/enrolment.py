@@ -1,6 +1,6 @@
 """Taking rosters, and the people whom an LMS lists, into the gradebook."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from datetime import tzinfo
 from pathlib import Path
@@ -47,15 +47,20 @@ def give_course_ids(listed: list[Listed], known: Iterable[Student]) -> dict[str,
         lambda student: name_key(student.name),
     ]
     ids: dict[int, str] = {}  # by position in `rows`
+    matched: set[str] = set()
     for students in (on_roster, with_details):
         for key in keys:
             theirs = Counter(key(row.student) for row in rows)
+            ours = defaultdict(list)
+            for student in students:
+                ours[key(student)].append(student)
             for position, row in enumerate(rows):
                 value = key(row.student)
                 if position not in ids and value and theirs[value] == 1:
-                    found = [s for s in students if key(s) == value and not _is_other(row, s)]
-                    if len(found) == 1 and found[0].id not in ids.values():
+                    found = [student for student in ours[value] if not _is_other(row, student)]
+                    if len(found) == 1 and found[0].id not in matched:
                         ids[position] = found[0].id
+                        matched.add(found[0].id)
     taken = {student.id.casefold() for student in [*on_roster, *with_details]}
     spelling = {student.id.casefold(): student.id for student in known}
     renamed = {}

@@ -13,11 +13,12 @@ from autograders.staff.gradebook.standings import Standing
 from autograders.staff.gradebook.unplaced import Unplaced
 from autograders.staff.refusal import Refusal
 from autograders.staff.times import parse_time
+from course_lib.forms.answers import simplified
 
 from .account import account_of, with_account
 from .gradebook_file import LmsGradebook, Row, put
 from .roster import name_in
-from .spreadsheet import as_text, cell, simplified
+from .spreadsheet import as_text, cell
 
 IMPORT_AGAIN = "import the zip again, with this file as --roster"
 

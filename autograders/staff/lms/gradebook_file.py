@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograders.staff.gradebook.standings import Standing
 from autograders.staff.refusal import Refusal
+from course_lib.forms.answers import simplified
 
 from .roster import (
     EMAIL,
@@ -20,7 +21,7 @@ from .roster import (
     name_in,
     name_key,
 )
-from .spreadsheet import Sheet, cell, number_in, simplified
+from .spreadsheet import Sheet, cell, number_in
 from .worksheet import Worksheet
 
 Row = list[str]
@@ -63,6 +64,8 @@ class LmsGradebook:
         self.rows: dict[str, Row] = {}  # the students', by LMS id
         self.other_rows: list[Row] = []  # such as Canvas's Points Possible
         self.by_other_id: dict[str, set[str]] = defaultdict(set)
+        self.by_name: dict[frozenset[str], set[str]] = defaultdict(set)  # only for Moodle
+        self.by_group: dict[str, list[str]] = defaultdict(list)
         other_columns = [sheet.column(title) for title in OTHER_IDS]
         for number, row in sheet.body():
             if not (lms_id := self._id_in(row, number)):
@@ -72,6 +75,10 @@ class LmsGradebook:
             if self.lms == "canvas" and is_test_student(name_in(sheet, row), sis_id, login):
                 continue
             self.rows[lms_id] = row
+            if self.worksheet:
+                self.by_name[name_key(name_in(sheet, row))].add(lms_id)
+                if group := simplified(self.worksheet.group(row)):
+                    self.by_group[group].append(lms_id)
             for other_id in filter(None, (cell(row, column) for column in other_columns)):
                 self.by_other_id[other_id.casefold()].add(lms_id)
         numbers = [text for row in sheet.rows for text in row if number_in(text) is not None]
@@ -122,9 +129,7 @@ class LmsGradebook:
         origin = standing.origin
         if not (self.worksheet and origin and origin.lms == "moodle") or origin.label:
             return []
-        name = simplified(origin.name)
-        groups = {key: simplified(self.worksheet.group(row)) for key, row in self.rows.items()}
-        return [key for key, group in groups.items() if group and group == name]
+        return self.by_group[simplified(origin.name)]
 
     def id_of(self, standing: Standing, moodle_id: str = "") -> str | None:
         """The key of this student's row, if there is one."""
@@ -165,8 +170,7 @@ class LmsGradebook:
 
     def _named(self, name: str) -> set[str]:
         key = name_key(name)
-        rows = {i for i, row in self.rows.items() if name_key(name_in(self.sheet, row)) == key}
-        return rows if key and len(rows) == 1 else set()
+        return self.by_name[key] if key and len(self.by_name[key]) == 1 else set()
 
     def _numbered(self, standing: Standing) -> set[str]:
         """A participant's number may by chance be a classmate's id."""

@@ -24,6 +24,7 @@ class Identities:
         # Students whom only a download has introduced have no details in the gradebook.
         ids = {student.id.casefold() for student in listed}
         self.roster = [s for key, s in self.by_id.items() if key in ids or any(s[1:])]
+        self.enrolled = set(self.roster)
         self.by_lms_id = {s.lms_id.casefold(): s for s in self.roster if s.lms_id}
         self.by_name = _unique({s: name_key(s.name) for s in self.roster})
         self.unique_names = _unique(
@@ -33,7 +34,7 @@ class Identities:
         self.aliases = {
             student.id
             for key, student in self.by_id.items()
-            if key.removeprefix("lms-") in lms_ids and student not in self.roster
+            if key.removeprefix("lms-") in lms_ids and student not in self.enrolled
         }
         self.moodle_ids: dict[str, str] = {}  # of those whom a folder names for certain
         if not self.is_moodle:
@@ -53,7 +54,7 @@ class Identities:
         earlier, same_id = self.placed.get(lms_id), self.by_id.get(lms_id.casefold())
         if match or earlier:
             student = match.id if match else str(earlier)
-        elif same_id in self.roster:
+        elif same_id in self.enrolled:
             student = f"lms-{lms_id}"  # the number is also a classmate's id
         else:
             student = same_id.id if same_id else lms_id
@@ -74,14 +75,14 @@ class Identities:
             return self.by_name[name]
         same_id = self.by_id.get(key)
         match = self.by_lms_id.get(key) or (same_id if same_id and not same_id.lms_id else None)
-        if match not in self.roster or not match:
+        if match not in self.enrolled or not match:
             return None
         return match if not self.is_moodle or may_name(hand_in.name, match.name) else None
 
     def _adopt_earlier_work(self) -> None:
         """Work and extensions that were filed under an LMS id before the roster came."""
         for key, student in self.by_lms_id.items():
-            if (alias := self.by_id.get(key)) and alias not in self.roster:
+            if (alias := self.by_id.get(key)) and alias not in self.enrolled:
                 for assignment in self.cohort.course.sources:
                     self._move(alias.id, student.id, assignment)
 

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from autograders.staff.gradebook.participants import Participant
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.refusal import Refusal
+from course_lib.forms.answers import simplified
 
-from .spreadsheet import Sheet, cell, simplified
+from .spreadsheet import Sheet, cell
 
 ID_NUMBER = ("idnumber", "numerodeidentificacao")
 ID = ("studentid", "matricula", "ra", "sisuserid", "iddoaluno", *ID_NUMBER, "userid", "id")
@@ -74,11 +74,6 @@ def has_id_column(headings: list[str]) -> bool:
     return bool(set(headings) & {*ID, *USERNAME})
 
 
-def read_roster(path: Path) -> list[Student]:
-    sheet = Sheet(path, has_id_column, "a student_id (or matrícula) column")
-    return [row.student for row in listed_in_roster(sheet)]
-
-
 def listed_in_roster(sheet: Sheet) -> list[Listed]:
     ids, emails, groups = sheet.column(*ID), sheet.column(*EMAIL), sheet.column(*GROUP)
     # Beside a column of the course's own ids, a plain "ID" is the LMS's, as in Canvas's files.
@@ -86,7 +81,7 @@ def listed_in_roster(sheet: Sheet) -> list[Listed]:
     sis_ids, logins = sheet.column("sisuserid"), sheet.column("sisloginid")
     is_canvas = sheet.column("section", "secao") is not None or sis_ids is not None
 
-    listed: list[Listed] = []
+    listed: dict[Student, Listed] = {}
     seen: dict[tuple[str, str], int] = {}
     for number, row in sheet.body():
         name = name_in(sheet, row)
@@ -99,7 +94,7 @@ def listed_in_roster(sheet: Sheet) -> list[Listed]:
         is_heading = simplified(name) in ("", "pointspossible", "pontospossiveis")
         nobody = not student.id and (is_heading or (is_canvas and sis_ids is not None))
         is_test = is_canvas and is_test_student(name, cell(row, sis_ids), cell(row, logins))
-        if nobody or is_test or entry in listed:
+        if nobody or is_test or listed.get(student) == entry:
             continue
         where = f"{sheet.path}, row {number}"
         for column, value in (("id", student.id), ("LMS id", student.lms_id)):
@@ -111,10 +106,10 @@ def listed_in_roster(sheet: Sheet) -> list[Listed]:
             raise Refusal(
                 f"{where}: the id {student.id!r} must be letters, digits and . _ - @ only."
             )
-        listed.append(entry)
+        listed[student] = entry
     if not listed:
         raise Refusal(f"{sheet.path} lists no students.")
-    return listed
+    return list(listed.values())
 
 
 def name_in(sheet: Sheet, row: list[str]) -> str:

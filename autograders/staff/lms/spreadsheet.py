@@ -3,23 +3,18 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from bs4 import UnicodeDammit
 
 from autograders.staff.refusal import Refusal
+from course_lib.forms.answers import simplified
 
 XLSX, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how such files start
 BOM = "\ufeff"  # Excel takes a CSV file for UTF-8 only if it starts so
 LARGEST_MB = 20
 DELIMITERS = ";,\t"
-
-
-def simplified(text: str) -> str:
-    """For comparing headings: no accents, case, spaces or punctuation."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())
 
 
 def as_text(cell: str) -> str:

@@ -8,6 +8,7 @@ from autograders.staff.gradebook.participants import Participant
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.refusal import Refusal
 from autograders.staff.times import parse_time
+from course_lib.forms.answers import simplified
 
 from .roster import (
     EMAIL,
@@ -20,7 +21,7 @@ from .roster import (
     group_in,
     name_in,
 )
-from .spreadsheet import Sheet, cell, simplified
+from .spreadsheet import Sheet, cell
 
 STATUS = ("status", "estado", "situacao")
 TIME = ("lastmodifiedsubmission", "ultimamodificacaoenvio")

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from autograders.staff.gradebook.participants import Participant
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.lms.roster import Listed, may_name
-from autograders.staff.lms.spreadsheet import simplified
+from course_lib.forms.answers import simplified
 
 from .download import NOT_A_FILE, Download
 from .entries import Entry

@@ -1,10 +1,11 @@
 """Files or folders that are named after students: by id, username, email or name."""
 
 import re
+from collections import defaultdict
 from pathlib import PurePosixPath
 
 from autograders.staff.gradebook.standings import Student
-from autograders.staff.lms.spreadsheet import simplified
+from course_lib.forms.answers import simplified
 
 from .download import Download
 from .entries import Entry
@@ -22,12 +23,15 @@ def read(entries: list[Entry], assignment: str, students: list[Student]) -> Down
     """With no roster, the names themselves become the ids."""
     download, root = Download("files"), _shared_folder(entries)
     has_roster = any(student.name or student.email or student.lms_id for student in students)
+    by_word = _by_word(students)
     for entry in entries:
         *folders, file = entry.name.removeprefix(root).split("/")
         labels = [_label(part, assignment) for part in [*folders, ENDING.sub("", file)]]
         owners, position = [], 0
-        for position, label in enumerate(labels):  # noqa: B007
-            if owners := _named_by(label, students):
+        for depth, label in enumerate(labels):
+            likely = {student for word in _words(label) for student in by_word[word]}
+            if owners := _named_by(label, sorted(likely)):
+                position = depth
                 break
         if not owners and not has_roster and labels[0] and (folders or may_be_work(entry)):
             owners, position = [re.sub(r"[^\w.@+-]+", "_", labels[0])], 0
@@ -37,7 +41,7 @@ def read(entries: list[Entry], assignment: str, students: list[Student]) -> Down
         elif owners:
             download.leave(entry, f"it could belong to {' or '.join(owners[:4])}")
         else:
-            download.leave(entry, "it names no student" + " on the roster" * has_roster)
+            download.leave(entry, "it names no student" + (" on the roster" if has_roster else ""))
     return download
 
 
@@ -65,6 +69,15 @@ def _label(part: str, assignment: str) -> str:
 
 def _words(text: str) -> list[str]:
     return [word for word in map(simplified, re.split(r"[\s,_.@+()\[\]-]+", text)) if word]
+
+
+def _by_word(students: list[Student]) -> dict[str, list[Student]]:
+    """A label can name only those who have one of its words, which spares trying them all."""
+    by_word = defaultdict(list)
+    for student in students:
+        for word in {*_words(" ".join(student)), simplified(student.name)}:
+            by_word[word].append(student)
+    return by_word
 
 
 def _named_by(label: str, students: list[Student]) -> list[str]:
