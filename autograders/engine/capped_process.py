@@ -6,14 +6,17 @@ import pickle
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import psutil
 
+from . import temporary
 from .execution.clock import TICK_SECONDS, Clock, MachineTrouble
 from .limits import MB
 from .notebook.reading import Ungradable
@@ -62,12 +65,13 @@ class CappedProcess:
     ) -> Value:
         """With `answer`, the function gets one more argument, which calls it in this process."""
         if self.process.poll() is not None:
+            self.close()
             self._start()
         try:
             if not self.is_ready:  # its start-up is not the caller's time
                 self.is_ready = self._reply(seconds=math.inf, memory_mb=math.inf)
             with suppress(OSError):  # if it has died, the wait for a reply says so
-                _send(self.requests, (function, arguments, answer is not None))
+                send(self.requests, (function, arguments, answer is not None))
             reply = self._reply(seconds, memory_mb, answer)
         except BaseException:
             self.close()
@@ -81,20 +85,22 @@ class CappedProcess:
         with suppress(OSError):
             self.requests.close()
         self.process.wait()
+        temporary.remove(self.folder)
 
     def _start(self) -> None:
         # pytest would take options and plugins from the environment.
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+        self.folder = Path(tempfile.mkdtemp(prefix="regkit-checker-"))
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", START, *filter(None, sys.path)],
-            env=environment | ONE_THREAD,
+            env=environment | ONE_THREAD | temporary.environment_for(self.folder),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
         assert self.process.stdin and self.process.stdout
         self.requests = self.process.stdin
-        self.replies, self.is_ready = _received(self.process.stdout, lambda: None), False
+        self.replies, self.is_ready = received(self.process.stdout, lambda: None), False
 
     def _reply(self, seconds: float, memory_mb: float, answer: Any = None) -> Any:
         clock = Clock(self.process.pid)
@@ -108,7 +114,7 @@ class CappedProcess:
                 if not isinstance(reply, Question):
                     return reply
                 with clock.on_its_behalf():
-                    _send(self.requests, answer(reply.about))
+                    send(self.requests, answer(reply.about))
             if self._memory() > most_memory:
                 raise PastCap(f"{memory_mb:g} MB", is_memory=True)
         raise PastCap(f"{seconds:g} s", is_memory=False)
@@ -122,13 +128,13 @@ class CappedProcess:
 def serve() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a check may print
-    requests = _received(sys.stdin.buffer, at_the_end=lambda: os._exit(0))
+    requests = received(sys.stdin.buffer, at_the_end=_leave)
 
     def ask(about: Any) -> Any:
-        _send(replies, Question(about))
+        send(replies, Question(about))
         return requests.get()
 
-    _send(replies, True)
+    send(replies, True)
     while request := requests.get():
         function, arguments, may_ask = request
         try:
@@ -137,15 +143,21 @@ def serve() -> None:
             reply = error
         except Exception as error:  # whose own class may not be one that pickle can carry
             reply = RuntimeError(repr(error))
-        _send(replies, reply)
+        send(replies, reply)
 
 
-def _send(pipe: IO[bytes], value: object) -> None:
+def _leave() -> None:
+    """The worker has gone, so nobody else is left to remove the folder that it gave us."""
+    temporary.remove(Path(os.environ["TMPDIR"]))
+    os._exit(0)
+
+
+def send(pipe: IO[bytes], value: object) -> None:
     pipe.write(pickle.dumps(value))
     pipe.flush()
 
 
-def _received(pipe: IO[bytes], at_the_end: Callable[[], None]) -> queue.SimpleQueue[Any]:
+def received(pipe: IO[bytes], at_the_end: Callable[[], None]) -> queue.SimpleQueue[Any]:
     """What comes through the pipe, and then None."""
     values: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
