@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -10,6 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import loky
@@ -17,9 +19,9 @@ import psutil
 
 from course_lib.language import in_language
 
+from . import temporary
 from .capped_process import ONE_THREAD
 from .execution.clock import LONGEST_STALL_SECONDS
-from .execution.kernels import confinement_obstacle
 from .job import Job
 from .result import Graded
 from .stages import grade
@@ -89,17 +91,17 @@ class Pool(ABC):
 class LocalPool(Pool):
     lost_worker = BrokenExecutor
 
-    def __init__(self, workers: int, config: WorkerConfig) -> None:
+    def __init__(self, workers: int, config: WorkerConfig, folder: Path) -> None:
         super().__init__(workers, config)
-        self.seconds_stopped = 0
+        self.folder, self.seconds_stopped = folder, 0
         self.start()
 
     def start(self) -> None:
         self.executor = loky.ProcessPoolExecutor(
             self.workers,
             initializer=_start_worker,
-            initargs=(self.config, os.getpid()),
-            env=ONE_THREAD,
+            initargs=(self.config, os.getpid(), self.folder),
+            env=ONE_THREAD | temporary.environment_for(self.folder),
         )
 
     def submit(self, job: Job) -> Future[Graded]:
@@ -120,37 +122,44 @@ class LocalPool(Pool):
 
 @contextmanager
 def local_pool(workers: int, config: WorkerConfig) -> Iterator[Pool]:
-    pool = LocalPool(workers, config)
+    """All the temporary files of its workers are in one folder, which goes with it."""
+    folder = Path(tempfile.mkdtemp(prefix="regkit-run-"))
+    folder.chmod(0o711)  # a kernel may be another user's; all that is inside is closed in turn
+    pool = LocalPool(workers, config, folder)
     try:
         yield pool
     finally:
         executor: Any = pool.executor
         executor.shutdown(kill_workers=sys.exc_info()[1] is not None)
+        temporary.remove(folder)
 
 
-def _start_worker(config: WorkerConfig, parent: int) -> None:
-    if hasattr(os, "setsid"):
+def _start_worker(config: WorkerConfig, parent: int, folder: Path) -> None:
+    if sys.platform != "win32":
         os.setsid()  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
+    threading.Thread(target=_exit_with, args=[parent, folder], daemon=True).start()
     _worker(config, threading.get_ident())
 
 
 def _grade_here(job: Job, config: WorkerConfig, senders_code: str) -> Graded:
     if senders_code != code_digest():
         raise PoolFailure("a worker runs another version of the kit; install the same on each")
-    return grade(job, _worker(config, threading.get_ident()))
+    worker = _worker(config, threading.get_ident())
+    if obstacle := worker.obstacle():
+        worker.close()  # so that a worker that outlasts this run tries afresh for the next
+        raise PoolFailure(f"a worker cannot confine students' code, because {obstacle}")
+    return grade(job, worker)
 
 
 @cache
 def _worker(config: WorkerConfig, _thread: int) -> Worker:
     """Executors take only plain functions, so this is how a worker lasts from job to job."""
-    if config.confined and (obstacle := confinement_obstacle()):
-        raise PoolFailure(f"a worker cannot confine students' code, because {obstacle}")
     return Worker(config)
 
 
-def _exit_with(parent: int) -> None:
+def _exit_with(parent: int, folder: Path) -> None:
     with suppress(psutil.NoSuchProcess):
         while psutil.Process(parent).status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
+    temporary.remove(folder)
     os._exit(1)

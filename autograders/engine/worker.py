@@ -1,6 +1,8 @@
 """What is kept from one job to the next, because it is slow to start."""
 
 import gc
+import os
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ from platformdirs import user_cache_path
 from autograders.sandbox.agent import Briefing
 
 from .capped_process import CappedProcess
+from .execution.clock import MachineTrouble
 from .execution.confined_kernel import ConfinedKernel, ForkServerClient
 from .execution.kernels import Kernel
 from .execution.store import RunStore, use_one_blas_thread
@@ -31,6 +34,12 @@ class WorkerConfig:
     def cache_folder(self) -> Path:
         return self.cache or user_cache_path("regkit")
 
+    @property
+    def hidden(self) -> tuple[Path, ...]:
+        """What a fence has to hide. A remote worker may not have the course at all."""
+        private = [path for path in self.private if self.cache or os.path.lexists(path)]
+        return (*private, self.cache_folder)
+
 
 class Worker:
     """Grades one notebook at a time."""
@@ -41,17 +50,26 @@ class Worker:
         self.store, self.notebooks = RunStore(self.cache / "runs"), 0
         self.capped = CappedProcess()  # reads, checks and draws
         self.fork_server: ForkServerClient | None = None
-        if config.confined:
+        if config.confined and sys.platform == "linux":
             with suppress(OSError):  # it is tried again, and reported, with the first notebook
-                self.fork_server = ForkServerClient(config.private, self.cache)
+                self._running_fork_server()
+
+    def obstacle(self) -> str | None:
+        """Why it cannot confine kernels, if it is to and cannot."""
+        if not self.config.confined:
+            return None
+        if sys.platform != "linux":
+            return "it does not run Linux"
+        with suppress(MachineTrouble, OSError):  # which the next notebook meets, and tries again
+            return self._running_fork_server().obstacle
+        return None
 
     def start_kernel(self, limits: Limits, briefing: Briefing) -> Kernel:
         if not self.config.confined:
             from .execution.stock_kernel import StockKernel  # Jupyter's client is slow to import
 
             return StockKernel(briefing)
-        self.fork_server = self.fork_server or ForkServerClient(self.config.private, self.cache)
-        return ConfinedKernel(self.fork_server, limits, briefing)
+        return ConfinedKernel(self._running_fork_server(), limits, briefing)
 
     def tidy(self) -> None:
         """Call between notebooks."""
@@ -67,3 +85,7 @@ class Worker:
         if self.fork_server:
             self.fork_server.close()
             self.fork_server = None
+
+    def _running_fork_server(self) -> ForkServerClient:
+        self.fork_server = self.fork_server or ForkServerClient(self.config.hidden, self.cache)
+        return self.fork_server

@@ -15,7 +15,7 @@ import subprocess
 import sys
 import time
 import traceback
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -23,19 +23,18 @@ import numpy as np
 from seccompy.notify import Listener, RespFlag
 
 from . import usage
-from .confine import PR_SET_CHILD_SUBREAPER, confine, libc
+from .confine import PR_SET_CHILD_SUBREAPER, Allowance, confine, libc
+from .fence import Fence, NoFence, Places
 from .kernel import serve, warm_kernel
-from .readable import readable_paths
+from .probe import working_fence
 
 WATCH_SECONDS = 0.1
 NEARLY_FULL_BYTES = 100_000
 
 
 class ForkServer:
-    def __init__(self, control: socket.socket, sites: list[str], private: list[str]) -> None:
-        self.control, self.scratch = control, Path.cwd()
-        self.sites = [Path(site) for site in sites]
-        self.readable = readable_paths(self.sites, [Path(path) for path in private])
+    def __init__(self, control: socket.socket, fence: Fence) -> None:
+        self.control, self.fence, self.scratch = control, fence, fence.places.scratch
         self.kernel = warm_kernel()
         libc.prctl(PR_SET_CHILD_SUBREAPER, 1)
         gc.collect()
@@ -47,9 +46,9 @@ class ForkServer:
             order, descriptors, *_ = socket.recv_fds(self.control, 4096, 2)
             if not order:
                 return
-            self._start_kernel(json.loads(order), descriptors)
+            self._start_kernel(Allowance(**json.loads(order)), descriptors)
 
-    def _start_kernel(self, limits: dict[str, int], descriptors: list[int]) -> None:
+    def _start_kernel(self, limits: Allowance, descriptors: list[int]) -> None:
         ours, theirs = socket.socketpair()
         if (pid := os.fork()) == 0:
             ours.close()
@@ -58,11 +57,11 @@ class ForkServer:
         for descriptor in descriptors:
             os.close(descriptor)
         with ours:
-            _, listeners, *_ = socket.recv_fds(ours, 1, 1)
-        if not listeners:  # it was killed, or has printed why it could not be confined
+            is_confined, listeners, *_ = socket.recv_fds(ours, 1, 1)
+        if not is_confined:  # it was killed, or has printed why it could not be confined
             raise ConnectionError
         self.control.send(json.dumps({"pid": pid}).encode())
-        with Listener(listeners[0]) as listener:
+        with Listener(listeners[0]) if listeners else nullcontext() as listener:
             try:
                 limit = self._watch(pid, listener, limits)
             finally:
@@ -74,14 +73,12 @@ class ForkServer:
         self.control.send(json.dumps(report).encode())
 
     def _become_kernel(
-        self, limits: dict[str, int], descriptors: list[int], fork_server: socket.socket
+        self, limits: Allowance, descriptors: list[int], fork_server: socket.socket
     ) -> NoReturn:
         try:
             self.control.close()
-            with confine(
-                self.scratch, self.readable, self.sites, limits["memory"], limits["disk"]
-            ) as listener:
-                socket.send_fds(fork_server, [b"!"], [listener.fileno()])
+            with confine(self.fence, limits) or nullcontext() as listener:
+                socket.send_fds(fork_server, [b"!"], [listener.fileno()] if listener else [])
             fork_server.close()
             os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # both lead nowhere now
             np.random.seed()
@@ -92,31 +89,40 @@ class ForkServer:
         finally:
             os._exit(1)
 
-    def _watch(self, pid: int, listener: Listener, limits: dict[str, int]) -> str | None:
+    def _watch(self, pid: int, listener: Listener | None, limits: Allowance) -> str | None:
         """Until the kernel ends or is told to stop. Returns the limit that it passed, if any."""
-        has_company, next_look = False, time.monotonic() + WATCH_SECONDS
+        has_company = listener is None  # with no listener, we are not told of new tasks
+        next_look = time.monotonic() + WATCH_SECONDS
         while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            watched: list[Any] = [self.control, listener]
+            watched: list[Any] = [self.control, listener] if listener else [self.control]
             ready, _, _ = select.select(watched, [], [], WATCH_SECONDS)
             if self.control in ready:
                 if self.control.recv(16, socket.MSG_PEEK) != b"interrupt":
                     return None
                 self.control.recv(16)
                 os.killpg(pid, signal.SIGINT)
-            if listener in ready:
+            if listener and listener in ready:
                 has_company = True
-                if usage.tasks(usage.family()) >= limits["processes"]:
+                if usage.tasks(usage.family()) >= limits.processes:
                     return "processes"
                 with suppress(OSError):  # the caller was interrupted or has died
                     listener.respond(listener.recv().id, flags=RespFlag.CONTINUE)
             if time.monotonic() >= next_look:
                 next_look = time.monotonic() + WATCH_SECONDS
-                family = usage.family() if has_company else []
-                if len(family) > 1 and usage.memory(family) > limits["memory"]:
-                    return "memory"
-                pids = [process.pid for process in family] or [pid]
-                if usage.disk_exceeds(limits["disk"], self.scratch, pids):
-                    return "disk"
+                if limit := self._limit_passed(pid, has_company, limits):
+                    return limit
+        return None
+
+    def _limit_passed(self, pid: int, has_company: bool, limits: Allowance) -> str | None:
+        family = usage.family() if has_company else []
+        if usage.tasks(family) > limits.processes:
+            return "processes"
+        with self.fence.looking_in():
+            if len(family) > 1 and usage.memory(family) > limits.memory:
+                return "memory"
+            deleted = sum(map(usage.deleted_but_open, [each.pid for each in family] or [pid]))
+        if usage.disk_exceeds(limits.disk - deleted, [self.scratch, *self.fence.strays()]):
+            return "disk"
         return None
 
     def empty_scratch(self) -> None:
@@ -125,8 +131,14 @@ class ForkServer:
                 path.unlink()
         # Python's own rmtree gives up on very deep folders and on unreadable ones.
         if any(self.scratch.iterdir()):
-            subprocess.run(["chmod", "-R", "u+rwx", "."], check=False)
-            subprocess.run(["find", ".", "-mindepth", "1", "-delete"], check=True)
+            subprocess.run(["chmod", "-R", "u+rwx", "."], check=False, stderr=subprocess.DEVNULL)
+            _delete(".", "-mindepth", "1")
+        for path in self.fence.strays():
+            _delete(str(path))
+
+
+def _delete(*what: str) -> None:
+    subprocess.run(["find", *what, "-delete"], check=True, stderr=subprocess.DEVNULL)
 
 
 def _end_family(pid: int) -> int:
@@ -140,13 +152,25 @@ def _end_family(pid: int) -> int:
 
 
 def main(descriptor: int, sites: list[str], private: list[str]) -> None:
-    fork_server = ForkServer(socket.socket(fileno=descriptor), sites, private)
+    """Its first word is why it cannot confine, or null if it can."""
+    control, fork_server = socket.socket(fileno=descriptor), None
+    places = Places(Path.cwd(), [*map(Path, sites)], [*map(Path, private)])
     try:
         with suppress(ConnectionError):
+            try:
+                fence = working_fence(places)
+            except NoFence as obstacle:
+                control.send(json.dumps({"obstacle": str(obstacle)}).encode())
+                return
+            control.send(json.dumps({"obstacle": None}).encode())
+            fork_server = ForkServer(control, fence)
             fork_server.serve()
     except Exception:
-        traceback.print_exc()
+        if places.scratch.exists():  # or else the run is over, and has tidied up
+            traceback.print_exc()
     finally:
-        fork_server.empty_scratch()
-        fork_server.scratch.rmdir()
+        with suppress(OSError, subprocess.CalledProcessError):
+            if fork_server:
+                fork_server.empty_scratch()
+            places.scratch.rmdir()
         os._exit(0)  # an orderly exit would take a second to no purpose

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import course_lib
-
+AUTOGRADERS = Path(__file__).parents[1]
+LIBRARY = AUTOGRADERS.with_name("course_lib")
 SYSTEM = """
     /bin /usr/bin /usr/lib/locale /usr/share/fonts /usr/share/locale /usr/share/zoneinfo
     /usr/local/share/fonts /etc/ld.so.cache /etc/localtime /etc/fonts /etc/mime.types
@@ -27,20 +27,35 @@ def readable_paths(site_folders: list[Path], private: list[Path]) -> list[Path]:
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     standard_library = Path(sysconfig.get_path("stdlib"))
     roots = [*map(Path, SYSTEM.split()), standard_library, *site_folders]
-    roots += [Path(course_lib.__file__).parent]
+    roots += [LIBRARY]
     roots += [prefix / part for prefix in prefixes for part in ("bin", "pyvenv.cfg")]
     roots += [entry for site in site_folders for entry in site.iterdir() if entry.is_symlink()]
     folders = [*LIBRARY_FOLDERS.split(), *os.environ.get("LD_LIBRARY_PATH", "").split(":")]
     for folder in {*map(Path, filter(None, folders)), *(prefix / "lib" for prefix in prefixes)}:
         roots += _shared_libraries(folder)
 
-    secrets = [*private, Path(__file__).parents[1]]
+    resolved = {path.resolve() for path in (*private, *copies_of_the_kit(site_folders))}
+    existing = {root.resolve() for root in roots if root.exists()}
+    return sorted({path for root in existing for path in _without(root, resolved)})
+
+
+def copies_of_the_kit(site_folders: list[Path]) -> list[Path]:
+    """The kit itself, and whatever among Python's packages may hold checks or solutions."""
+    secrets = [AUTOGRADERS]
+    standard_library = Path(sysconfig.get_path("stdlib"))
     for site in {*site_folders, *standard_library.glob("*-packages")}:  # the base Python's too
         secrets += [path for pattern in (*KIT, *NO_LIBRARY) for path in site.glob(pattern)]
         secrets += [path.parent for pattern in COURSES for path in site.glob(pattern)]
-    resolved = {path.resolve() for path in secrets}
-    existing = {root.resolve() for root in roots if root.exists()}
-    return sorted({path for root in existing for path in _without(root, resolved)})
+    return secrets
+
+
+def rest_of_the_checkout() -> list[Path]:
+    """If the kit runs from a clone: its folders, but for the students' library and Python."""
+    checkout = AUTOGRADERS.parent.resolve()
+    if not (checkout / "source").is_dir() or not (checkout / "nbgrader_config.py").exists():
+        return []
+    public = (LIBRARY.resolve(), Path(sys.prefix).resolve())
+    return [path for path in checkout.iterdir() if path.is_dir() and path.resolve() not in public]
 
 
 def _shared_libraries(folder: Path) -> Iterator[Path]:

@@ -1,6 +1,7 @@
 """What a kernel and everything it started are using, as seen from the fork server."""
 
 import os
+import stat
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,9 +31,14 @@ def memory(processes: list[psutil.Process]) -> int:
     return total
 
 
-def disk_exceeds(limit: int, scratch: Path, pids: list[int]) -> bool:
-    total = sum(map(_deleted_but_open, pids))
-    folders = [str(scratch)]
+def disk_exceeds(limit: int, paths: list[Path]) -> bool:
+    total, folders = 0, []
+    for path in paths:
+        with suppress(FileNotFoundError):
+            status = path.lstat()
+            total += max(status.st_size, BLOCK)
+            if stat.S_ISDIR(status.st_mode):
+                folders.append(str(path))
     while folders and total <= limit:
         try:
             with os.scandir(folders.pop()) as entries:
@@ -47,7 +53,7 @@ def disk_exceeds(limit: int, scratch: Path, pids: list[int]) -> bool:
     return total > limit
 
 
-def _deleted_but_open(pid: int) -> int:
+def deleted_but_open(pid: int) -> int:
     total = 0
     with suppress(OSError):
         for descriptor in Path(f"/proc/{pid}/fd").iterdir():

@@ -7,7 +7,6 @@ from typing import Any
 
 import pytest
 
-from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.engine.result import Result
 from autograders.engine.stages import grade
 from autograders.engine.worker import Worker
@@ -33,8 +32,6 @@ def graded_notebook(request: pytest.FixtureRequest) -> Result:
     path, confined = request.config.option.notebook, not request.config.option.unconfined
     if path is None:
         pytest.exit("Name the notebook to check, with --notebook=FILE.", returncode=4)
-    if confined and (obstacle := confinement_obstacle()):
-        pytest.exit(f"This machine cannot confine, as {obstacle}; see --unconfined.", returncode=4)
     try:
         course = Course.at(request.path.parents[1])
         [assignment] = course.select([request.path.stem.removeprefix("test_")])
@@ -42,6 +39,8 @@ def graded_notebook(request: pytest.FixtureRequest) -> Result:
     except (Refusal, OSError) as problem:
         pytest.exit(str(problem), returncode=4)
     with closing(Worker(course.worker_config(confined))) as worker:
+        if obstacle := worker.obstacle():
+            pytest.exit(f"This machine cannot confine, as {obstacle}. See --unconfined.", 4)
         return grade(job, worker).result
 
 

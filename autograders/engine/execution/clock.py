@@ -49,7 +49,7 @@ class Clock:
                 seconds = _processor_seconds(process)
                 worked += max(seconds - self.processor_seconds.get(process.pid, 0), 0)
                 self.processor_seconds[process.pid] = seconds
-                is_held_back |= process.status() not in (psutil.STATUS_SLEEPING, "zombie")
+                is_held_back |= _is_held_back(process)
         self.total += worked if is_held_back else max(worked, gap)
         self.stalled = self.stalled + gap if is_held_back and not worked else 0
         if self.stalled > LONGEST_STALL_SECONDS:
@@ -60,6 +60,12 @@ class Clock:
             process = psutil.Process(self.pid)
             return [process, *process.children(recursive=True)]
         return []
+
+
+def _is_held_back(process: psutil.Process) -> bool:
+    if not psutil.LINUX:  # where a process that sleeps is said to be running too
+        return process.status() == psutil.STATUS_STOPPED
+    return process.status() not in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
 
 
 def _processor_seconds(process: psutil.Process) -> float:

@@ -1,37 +1,24 @@
 """The grader's end of a forked, confined kernel."""
 
 import json
-import os
 import pickle
 import shutil
-import site
 import socket
 import subprocess
-import sys
 import tempfile
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import course_lib
 from autograders.engine.limits import MB, Limits
 from autograders.sandbox import agent
 
 from .clock import LONGEST_STALL_SECONDS, MachineTrouble
 from .kernels import Ending, KernelDied, KernelGarbled
+from .sandbox_process import sandbox_command, sandbox_environment
 
 LIMIT_FIELDS = {"memory": "memory_mb", "disk": "disk_mb", "processes": "processes"}
-
-# The package is importable just long enough to load, under a name that leads nowhere else.
-START_FORK_SERVER = """
-import json, site, sys
-descriptor, sites, private, library, kit = json.loads(sys.argv.pop())
-for folder in sites:
-    site.addsitedir(folder)
-sys.path[:0] = [kit, library]
-import course_lib, sandbox.fork_server
-del sys.path[:2]
-sandbox.fork_server.main(descriptor, sites, private)
-"""
+LONGEST_REPORT = 100_000  # bytes
 
 
 class ForkServerClient:
@@ -41,23 +28,27 @@ class ForkServerClient:
         self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self.control.settimeout(5 * LONGEST_STALL_SECONDS)  # its start-up counts, on a busy machine
         self.scratch = scratch = tempfile.mkdtemp(prefix="regkit-scratch-")
-        user_site = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-        sites = [
-            folder for folder in [*user_site, *site.getsitepackages()] if Path(folder).is_dir()
-        ]
-        hidden = [str(path) for path in (*private, cache, Path.home(), tempfile.gettempdir())]
-        library, kit = Path(course_lib.__file__).parents[1], Path(agent.__file__).parents[1]
-        arguments = json.dumps([theirs.fileno(), sites, hidden, str(library), str(kit)])
+        fonts = {"MPLCONFIGDIR": str(cache / "matplotlib")}  # its list of fonts is slow to make
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-I", "-c", START_FORK_SERVER, arguments],
+                sandbox_command("fork_server", private, theirs.fileno()),
                 cwd=scratch,
-                env=_environment(scratch, cache),
+                env=sandbox_environment(scratch) | fonts,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # out of reach of the terminal and its Ctrl-C
             )
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why it cannot confine, if it cannot. It has tried before it serves any kernel."""
+        return self.report()["obstacle"]
+
+    def report(self) -> dict[str, Any]:
+        if not (report := self.control.recv(LONGEST_REPORT)):
+            raise MachineTrouble("the process that starts confined kernels has gone")
+        return json.loads(report)
 
     def close(self) -> None:
         self.control.close()
@@ -69,30 +60,13 @@ class ForkServerClient:
         shutil.rmtree(self.scratch, ignore_errors=True)  # if it was killed before it could tidy up
 
 
-def _environment(scratch: str, cache: Path) -> dict[str, str]:
-    """Nothing of the TA's, save what makes the libraries load and compute as they do for us."""
-    kept = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "LD_LIBRARY_PATH")
-    return {name: os.environ[name] for name in kept if name in os.environ} | {
-        "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
-        "HOME": scratch,
-        "TMPDIR": scratch,
-        "LANG": "C.UTF-8",
-        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        "MPLCONFIGDIR": str(cache / "matplotlib"),  # its list of fonts is slow to make
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-        "MALLOC_ARENA_MAX": "2",  # each thread's arena would count against the memory limit
-        "JOBLIB_MULTIPROCESSING": "0",  # process pools need /dev/shm, so `n_jobs` runs in turn
-        "PIP_NO_INDEX": "1",  # `%pip install` answers at once, without retrying the network
-        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-    }
-
-
 class ConfinedKernel:
     def __init__(
         self, fork_server: ForkServerClient, limits: Limits, briefing: agent.Briefing
     ) -> None:
-        self.control, self.buffer = fork_server.control, bytearray()
+        if fork_server.obstacle:
+            raise MachineTrouble(f"it cannot confine, because {fork_server.obstacle}")
+        self.fork_server, self.control, self.buffer = fork_server, fork_server.control, bytearray()
         (self.link, their_link), (self.orders, their_orders) = (socket.socketpair() for _ in "ab")
         order = {
             "memory": int(limits.memory_mb * MB),
@@ -102,7 +76,7 @@ class ConfinedKernel:
         with their_link, their_orders:
             descriptors = [their_link.fileno(), their_orders.fileno()]
             socket.send_fds(self.control, [json.dumps(order).encode()], descriptors)
-        self.pid = self._report()["pid"]
+        self.pid = self.fork_server.report()["pid"]
         self._send(self.orders, briefing)
 
     def execute(self, code: str) -> None:
@@ -138,13 +112,8 @@ class ConfinedKernel:
     def close(self) -> Ending:
         with self.link, self.orders:
             self.control.send(b"stop")
-            report = self._report()
+            report = self.fork_server.report()
         return Ending(LIMIT_FIELDS.get(report["limit"]), report["status"], report["is_disk_full"])
-
-    def _report(self) -> dict[str, Any]:
-        if not (report := self.control.recv(4096)):
-            raise MachineTrouble("the process that starts confined kernels has gone")
-        return json.loads(report)
 
     def _send(self, channel: socket.socket, value: object) -> None:
         """Pickles travel only this way, from the grader to the kernel."""

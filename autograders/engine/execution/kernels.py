@@ -1,8 +1,14 @@
 """What the engine asks of a kernel, confined or stock."""
 
+import subprocess
 import sys
+import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
+
+from .sandbox_process import sandbox_command, sandbox_environment
 
 
 class KernelDied(Exception):
@@ -35,10 +41,23 @@ class Kernel(Protocol):
     def close(self) -> Ending: ...
 
 
-def confinement_obstacle() -> str | None:
-    """Why this machine cannot confine a kernel, if it cannot."""
+def confinement_obstacle(private: Iterable[Path] | None = None) -> str | None:
+    """Why this machine cannot keep a kernel from the `private` paths, if it cannot. It tries.
+
+    With none given, it must be able to hide any folder, even one that is open to all.
+    """
     if sys.platform != "linux":
         return "it does not run Linux"
-    from autograders.sandbox.confine import obstacle
-
-    return obstacle()
+    with tempfile.TemporaryDirectory(prefix="regkit-scratch-") as scratch:
+        probe = subprocess.run(
+            sandbox_command("probe", [Path(scratch).parent] if private is None else private),
+            cwd=scratch,
+            env=sandbox_environment(scratch),
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+    if probe.returncode:
+        last_line = probe.stderr.strip().rpartition("\n")[2]
+        return f"the attempt to do so failed ({last_line or probe.returncode})"
+    return probe.stdout.strip() or None

@@ -35,14 +35,13 @@ def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -
     """Prints each score that moves, and returns how many of `submissions` needed grading."""
     course = cohort.course
     confined = not (options.unconfined or course.settings.unconfined)
-    if confined and not options.scheduler and (obstacle := confinement_obstacle()):
+    config = course.worker_config(confined, remote=bool(options.scheduler))
+    if confined and not options.scheduler and (obstacle := confinement_obstacle(config.hidden)):
         raise Refusal(
-            f"This machine cannot confine students' code, because {obstacle}. Grade on Linux 6.2 "
-            "or later (a container will do), or accept the risk with --unconfined "
-            "(c.Regkit.unconfined = True for nbgrader)."
+            f"This machine cannot confine students' code, because {obstacle}. Or accept the risk "
+            "with --unconfined (c.Regkit.unconfined = True for nbgrader)."
         )
     wanted = {name: Digests.of(course, name) for name in {s.assignment for s in submissions}}
-    config = course.worker_config(confined, remote=bool(options.scheduler))
     keys = [(submission.student, submission.assignment) for submission in submissions]
 
     # Which of several attempts counts depends on what each would score.
