@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+CLOSE_PROC = "chmod o-rwx /proc"  # the remedy for an old gVisor
+
 
 class NoFence(Exception):
     """Why a fence does not work here, and what would mend that."""
@@ -12,7 +14,7 @@ class NoFence(Exception):
 
 @dataclass(frozen=True)
 class Places:
-    scratch: Path  # the kernel's own
+    scratch: Path  # the kernel's own, alone in a folder within the temporary one
     sites: list[Path]  # the folders of Python's packages
     private: list[Path]  # the course, the cache and the user's home
 

@@ -173,4 +173,5 @@ def main(descriptor: int, sites: list[str], private: list[str]) -> None:
             if fork_server:
                 fork_server.empty_scratch()
             places.scratch.rmdir()
+            places.scratch.parent.rmdir()
         os._exit(0)  # an orderly exit would take a second to no purpose

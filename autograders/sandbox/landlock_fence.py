@@ -33,8 +33,8 @@ class LandlockFence(Fence):
                 self.stops_signals = rules.abi_version >= SIGNAL_ABI
         except OSError as error:
             raise NoFence(CAUSES.get(error.errno or 0, str(error))) from None
-        # The temporary folder holds the checks while they run.
-        self.readable = readable_paths(places.sites, [*places.private, places.scratch.parent])
+        temporary = places.scratch.parents[1]  # which holds the checks while they run
+        self.readable = readable_paths(places.sites, [*places.private, temporary])
 
     def enter(self) -> None:
         with landlockpy.Ruleset(scoped=landlockpy.Scope.SIGNAL) as rules:

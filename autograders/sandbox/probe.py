@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .confine import Allowance, confine
-from .fence import Fence, NoFence, Places
+from .fence import CLOSE_PROC, Fence, NoFence, Places
 from .landlock_fence import LandlockFence
 from .user_fence import UserFence
 
@@ -92,7 +92,7 @@ def _outcome(fence: Fence, secret: Path, descriptor: int) -> str:
         if _works(Path(f"/proc/{parent}/{name}").read_bytes):
             return (
                 "/proc shows every user the grader's environment or open files, as under an old "
-                "gVisor (run `chmod o-rwx /proc`)"
+                f"gVisor (run `{CLOSE_PROC}`)"
             )
     return HELD
 

@@ -49,13 +49,16 @@ def copies_of_the_kit(site_folders: list[Path]) -> list[Path]:
     return secrets
 
 
-def rest_of_the_checkout() -> list[Path]:
-    """If the kit runs from a clone: its folders, but for the students' library and Python."""
-    checkout = AUTOGRADERS.parent.resolve()
-    if not (checkout / "source").is_dir() or not (checkout / "nbgrader_config.py").exists():
-        return []
-    public = (LIBRARY.resolve(), Path(sys.prefix).resolve())
-    return [path for path in checkout.iterdir() if path.is_dir() and path.resolve() not in public]
+def folders_of_clones() -> list[Path]:
+    """Of each clone that the kit runs from or could be imported from, less what notebooks need."""
+    roots = {Path(folder).resolve() for folder in (AUTOGRADERS.parent, *filter(None, sys.path))}
+    clones = [root for root in roots if (root / "nbgrader_config.py").exists()]
+    return [
+        path
+        for clone in clones
+        for path in clone.iterdir()
+        if path.is_dir() and path.name != LIBRARY.name and not (path / "pyvenv.cfg").exists()
+    ]
 
 
 def _shared_libraries(folder: Path) -> Iterator[Path]:

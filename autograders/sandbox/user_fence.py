@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .fence import Fence, NoFence, Places
-from .readable import copies_of_the_kit, rest_of_the_checkout
+from .readable import copies_of_the_kit, folders_of_clones
 
 USER_IDS = range(61000, 65000)  # past people's, and within those of a rootless container
 OPEN_TO_ALL = ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock")
@@ -30,7 +30,7 @@ class UserFence(Fence):
         if os.geteuid() != 0:
             raise NoFence("only root can run notebooks as one")
         self.user, self.claim = _claim_a_user()
-        secrets = [*places.private, *copies_of_the_kit(places.sites), *rest_of_the_checkout()]
+        secrets = [*places.private, *copies_of_the_kit(places.sites), *folders_of_clones()]
         self.secrets = _outermost({path.resolve() for path in secrets})
         # What is yet to be made will be as open as the folder that it is made in.
         self.doors = {path: _nearest_that_exists(path) for path in self.secrets}
@@ -62,8 +62,7 @@ class UserFence(Fence):
             raise NoFence(f"every user can reach private files (run `{remedy}`)")
 
     def strays(self) -> list[Path]:
-        owned = [path for path, owner in _shared_files() if owner == self.user]
-        return [path for path in owned if path != self.places.scratch]
+        return [path for path, owner in _shared_files() if owner == self.user]
 
     @contextmanager
     def looking_in(self) -> Iterator[None]:

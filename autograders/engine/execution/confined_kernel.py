@@ -5,7 +5,6 @@ import pickle
 import shutil
 import socket
 import subprocess
-import tempfile
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from autograders.sandbox import agent
 
 from .clock import LONGEST_STALL_SECONDS, MachineTrouble
 from .kernels import Ending, KernelDied, KernelGarbled
-from .sandbox_process import sandbox_command, sandbox_environment
+from .sandbox_process import new_scratch, sandbox_command, sandbox_environment
 
 LIMIT_FIELDS = {"memory": "memory_mb", "disk": "disk_mb", "processes": "processes"}
 LONGEST_REPORT = 100_000  # bytes
@@ -27,7 +26,7 @@ class ForkServerClient:
     def __init__(self, private: tuple[Path, ...], cache: Path) -> None:
         self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self.control.settimeout(5 * LONGEST_STALL_SECONDS)  # its start-up counts, on a busy machine
-        self.scratch = scratch = tempfile.mkdtemp(prefix="regkit-scratch-")
+        self.scratch = scratch = new_scratch()
         fonts = {"MPLCONFIGDIR": str(cache / "matplotlib")}  # its list of fonts is slow to make
         with theirs:
             self.process = subprocess.Popen(
@@ -57,7 +56,7 @@ class ForkServerClient:
         except subprocess.TimeoutExpired:
             self.process.kill()
             self.process.wait()
-        shutil.rmtree(self.scratch, ignore_errors=True)  # if it was killed before it could tidy up
+        shutil.rmtree(self.scratch.parent, ignore_errors=True)  # if it was killed, and could not
 
 
 class ConfinedKernel:

@@ -1,14 +1,16 @@
 """What the engine asks of a kernel, confined or stock."""
 
+import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from .sandbox_process import sandbox_command, sandbox_environment
+from .sandbox_process import new_scratch, sandbox_command, sandbox_environment
+
+NOT_LINUX = "it does not run Linux"
 
 
 class KernelDied(Exception):
@@ -47,16 +49,19 @@ def confinement_obstacle(private: Iterable[Path] | None = None) -> str | None:
     With none given, it must be able to hide any folder, even one that is open to all.
     """
     if sys.platform != "linux":
-        return "it does not run Linux"
-    with tempfile.TemporaryDirectory(prefix="regkit-scratch-") as scratch:
+        return NOT_LINUX
+    scratch = new_scratch()
+    try:
         probe = subprocess.run(
-            sandbox_command("probe", [Path(scratch).parent] if private is None else private),
+            sandbox_command("probe", [scratch.parent] if private is None else private),
             cwd=scratch,
             env=sandbox_environment(scratch),
             capture_output=True,
             encoding="utf-8",
             errors="replace",
         )
+    finally:
+        shutil.rmtree(scratch.parent)
     if probe.returncode:
         last_line = probe.stderr.strip().rpartition("\n")[2]
         return f"the attempt to do so failed ({last_line or probe.returncode})"

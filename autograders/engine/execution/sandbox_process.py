@@ -4,6 +4,7 @@ import json
 import os
 import site
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,6 +22,14 @@ module.main(*first, sites, private)
 """
 
 
+def new_scratch() -> Path:
+    """It has a parent of ours, so that a kernel cannot put a link in its place."""
+    holder = Path(tempfile.mkdtemp(prefix="regkit-kernel-"))
+    holder.chmod(0o711)
+    (scratch := holder / "scratch").mkdir(0o700)
+    return scratch
+
+
 def sandbox_command(module: str, private: Iterable[Path], *first: object) -> list[str]:
     """It calls the module's `main` with `first`, the folders of packages, and what is private."""
     user_site = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
@@ -30,13 +39,13 @@ def sandbox_command(module: str, private: Iterable[Path], *first: object) -> lis
     return [sys.executable, "-I", "-c", START, json.dumps(arguments)]
 
 
-def sandbox_environment(scratch: str) -> dict[str, str]:
+def sandbox_environment(scratch: Path) -> dict[str, str]:
     """Nothing of the TA's, save what makes the libraries load and compute as they do for us."""
     kept = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "LD_LIBRARY_PATH")
     return {name: os.environ[name] for name in kept if name in os.environ} | {
         "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
-        "HOME": scratch,
-        "TMPDIR": scratch,
+        "HOME": str(scratch),
+        "TMPDIR": str(scratch),
         "LANG": "C.UTF-8",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "OMP_NUM_THREADS": "1",
