@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from distributed import Client, KilledWorker
 
-from .pool import Pool, PoolFailure
+from .pool import ExecutorPool, Pool, PoolFailure
 from .version import code_digest
 from .worker import WorkerConfig
 
@@ -16,7 +16,7 @@ WAIT_SECONDS = 60  # for a scheduler, or for a cluster with no workers to get on
 ASK_FOR_DIGEST = "__import__('importlib').import_module('autograders.engine.version').code_digest()"
 
 
-class ClusterPool(Pool):
+class ClusterPool(ExecutorPool):
     lost_worker = KilledWorker
 
     def __init__(self, client: Client, config: WorkerConfig) -> None:

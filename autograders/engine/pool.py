@@ -39,6 +39,15 @@ class PoolFailure(Exception):
     """No job can be graded until something is mended. What has been graded stands."""
 
 
+class CannotConfine(PoolFailure):
+    def __init__(self, obstacle: str) -> None:
+        super().__init__(obstacle)
+        self.obstacle = obstacle
+
+    def __str__(self) -> str:
+        return f"a worker cannot confine students' code, because {self.obstacle}"
+
+
 @dataclass
 class Sent:
     key: Any
@@ -47,11 +56,10 @@ class Sent:
 
 
 class Pool(ABC):
-    executor: Executor
     lost_worker: type[Exception]  # what a job raises if its worker goes
 
-    def __init__(self, workers: int, config: WorkerConfig) -> None:
-        self.workers, self.config = workers, config
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
 
     def grade(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Graded]]:
         """Results as they come. `jobs` is consumed only as fast as they do."""
@@ -80,15 +88,26 @@ class Pool(ABC):
                             )
                         yield sent.key, graded
 
-    def submit(self, job: Job) -> Future[Graded]:
-        return self.executor.submit(_grade_here, job, self.config, code_digest())
+    @abstractmethod
+    def submit(self, job: Job) -> Future[Graded]: ...
 
     @abstractmethod
     def look_after_workers(self) -> None:
         """Called for each second in which no result comes."""
 
 
-class LocalPool(Pool):
+class ExecutorPool(Pool):
+    executor: Executor
+
+    def __init__(self, workers: int, config: WorkerConfig) -> None:
+        super().__init__(workers)
+        self.config = config
+
+    def submit(self, job: Job) -> Future[Graded]:
+        return self.executor.submit(_grade_here, job, self.config, code_digest())
+
+
+class LocalPool(ExecutorPool):
     lost_worker = BrokenExecutor
 
     def __init__(self, workers: int, config: WorkerConfig, folder: Path) -> None:
@@ -120,6 +139,11 @@ class LocalPool(Pool):
                 stopped[0].kill()  # so that its job goes to a new one
 
 
+def worker_count(asked: int | None, jobs: int) -> int:
+    cores = loky.cpu_count()  # more workers than twice that would only use up memory
+    return min(asked or cores, 2 * cores, jobs)
+
+
 @contextmanager
 def local_pool(workers: int, config: WorkerConfig) -> Iterator[Pool]:
     """All the temporary files of its workers are in one folder, which goes with it."""
@@ -147,7 +171,7 @@ def _grade_here(job: Job, config: WorkerConfig, senders_code: str) -> Graded:
     worker = _worker(config, threading.get_ident())
     if obstacle := worker.obstacle():
         worker.close()  # so that a worker that outlasts this run tries afresh for the next
-        raise PoolFailure(f"a worker cannot confine students' code, because {obstacle}")
+        raise CannotConfine(obstacle)
     return grade(job, worker)
 
 

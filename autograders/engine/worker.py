@@ -14,7 +14,7 @@ from autograders.sandbox.agent import Briefing
 from .capped_process import CappedProcess
 from .execution.clock import MachineTrouble
 from .execution.confined_kernel import ConfinedKernel, ForkServerClient
-from .execution.kernels import Kernel
+from .execution.kernels import NOT_LINUX, Kernel
 from .execution.store import RunStore, use_one_blas_thread
 from .limits import MB, Limits
 
@@ -59,7 +59,7 @@ class Worker:
         if not self.config.confined:
             return None
         if sys.platform != "linux":
-            return "it does not run Linux"
+            return NOT_LINUX
         with suppress(MachineTrouble, OSError):  # which the next notebook meets, and tries again
             return self._running_fork_server().obstacle
         return None

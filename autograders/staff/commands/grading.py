@@ -24,6 +24,7 @@ def grade(
     unconfined: Annotated[
         bool, Option("--unconfined", help="Give notebooks your own rights.")
     ] = False,
+    container: Annotated[bool, Option("--container", help="In Docker or Podman.")] = False,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
 ) -> None:
     """Grade what is new or changed."""
@@ -40,7 +41,8 @@ def grade(
         only = cohort.student(student) if student else None
         chosen = [s for s in cohort.submissions.values() if s.assignment in names]
         chosen = [submission for submission in chosen if only in (None, submission.student)]
-        count = grading.grade(cohort, chosen, grading.Options(force, unconfined, jobs, scheduler))
+        options = grading.Options(force, unconfined, jobs, scheduler, container)
+        count = grading.grade(cohort, chosen, options)
         trouble = summarise(cohort.standings(names, only), STATUSES)
     say(f"Graded {count}; {len(chosen) - count} unchanged.")
     if not chosen:

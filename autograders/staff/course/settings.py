@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from packaging.requirements import Requirement
 from pydantic import BaseModel, Field, ValidationError, field_validator
 from traitlets.config import Config, PyFileConfigLoader
 
@@ -22,10 +23,19 @@ class CourseSettings(BaseModel, extra="forbid"):
     language: str = "en"
     timezone: str = ""
     unconfined: bool = False
+    container: bool = False
+    container_program: str = ""  # docker or podman; by default, whichever is running
+    container_base: str = ""  # the image to build on, in place of Python's official one
+    extra_packages: list[str] = []  # for the container and Gradescope, beyond the kit's own
     run_store_mb: float = Field(default=500, ge=0)
     cache_folder: Path = Path(".regkit")  # holds the run store; relative to the course folder
     lock_seconds: float = Field(default=30, ge=0)  # how long to wait for a busy gradebook
     formgrader_url: str = "http://localhost:8888/formgrader"
+
+    @field_validator("extra_packages")
+    @classmethod
+    def _as_pip_takes_them(cls, lines: list[str]) -> list[str]:
+        return [str(Requirement(line)) for line in lines]
 
     @field_validator("timezone")
     @classmethod

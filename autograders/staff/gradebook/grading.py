@@ -1,52 +1,31 @@
 """`regkit grade`: find what is new or changed, have it graded, and record each result."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
-from importlib.util import find_spec
+from dataclasses import replace
 
-import loky
-
-from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.engine.job import Job
 from autograders.engine.limits import Limits
-from autograders.engine.pool import Pool, PoolFailure, local_pool
 from autograders.engine.result import Graded
-from autograders.engine.worker import WorkerConfig
-from autograders.staff.refusal import Refusal
-from autograders.staff.terminal import say, tracked
+from autograders.staff.terminal import say
 
 from .attempts import store_trial
 from .cohort import Cohort
+from .pools import Options, Pools
 from .recording import Digests, Recorder, Stored
 from .submissions import Submission, digest_of
 from .transcripts import are_whole, write_graded
 
 
-@dataclass(frozen=True)
-class Options:
-    force: bool = False
-    unconfined: bool = False
-    jobs: int | None = None
-    scheduler: str | None = None
-
-
 def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -> int:
     """Prints each score that moves, and returns how many of `submissions` needed grading."""
     course = cohort.course
-    confined = not (options.unconfined or course.settings.unconfined)
-    config = course.worker_config(confined, remote=bool(options.scheduler))
-    if confined and not options.scheduler and (obstacle := confinement_obstacle(config.hidden)):
-        raise Refusal(
-            f"This machine cannot confine students' code, because {obstacle}. Or accept the risk "
-            "with --unconfined (c.Regkit.unconfined = True for nbgrader)."
-        )
+    pools = Pools(course, options)
     wanted = {name: Digests.of(course, name) for name in {s.assignment for s in submissions}}
     keys = [(submission.student, submission.assignment) for submission in submissions]
 
     # Which of several attempts counts depends on what each would score.
     untried = _untried_attempts(cohort, keys, wanted, options.force)
-    for attempt, graded in _graded(untried, "Comparing attempts", options, config):
+    for attempt, graded in _graded(untried, "Comparing attempts", pools):
         digests = replace(wanted[attempt.assignment], submission=attempt.digest)
         store_trial(cohort.session, attempt.assignment, Stored(graded.result, digests))
     cohort.choose_work()
@@ -54,7 +33,7 @@ def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -
     counting = [cohort.submissions[key] for key in keys if key in cohort.submissions]
     todo = counting if options.force else _out_of_date(cohort, counting, wanted)
     recorders = {assignment: Recorder(cohort.session, assignment) for assignment in wanted}
-    for submission, graded in _graded(todo, "Grading", options, config):
+    for submission, graded in _graded(todo, "Grading", pools):
         student, assignment = submission.student, submission.assignment
         write_graded(course, student, assignment, graded)
         digests = replace(wanted[assignment], submission=submission.digest)
@@ -64,7 +43,7 @@ def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -
 
 
 def _graded(
-    todo: Sequence[Submission], label: str, options: Options, config: WorkerConfig
+    todo: Sequence[Submission], label: str, pools: Pools
 ) -> Iterator[tuple[Submission, Graded]]:
     def jobs() -> Iterator[tuple[Submission, Job]]:
         for submission in todo:
@@ -73,8 +52,7 @@ def _graded(
             yield submission, submission.course.job(submission.assignment, files)
 
     if todo:
-        with _pool(options, config, len(todo)) as pool:
-            yield from tracked(pool.grade(jobs()), label, len(todo))
+        yield from pools.grade(jobs, len(todo), label)
 
 
 def _untried_attempts(
@@ -120,25 +98,3 @@ def _is_current(stored: Stored, wanted: Digests, limits: Limits) -> bool:
         and not has_more_room
         and not result.is_unfinished
     )
-
-
-@contextmanager
-def _pool(options: Options, config: WorkerConfig, count: int) -> Iterator[Pool]:
-    try:
-        with _chosen_pool(options, config, count) as pool:
-            yield pool
-    except PoolFailure as failure:
-        raise Refusal(f"Grading stopped, as {failure}. What was graded is kept.") from None
-
-
-def _chosen_pool(
-    options: Options, config: WorkerConfig, count: int
-) -> AbstractContextManager[Pool]:
-    if options.scheduler:
-        if not find_spec("distributed"):
-            raise Refusal("--scheduler needs Dask; install the kit with its `cluster` extra.")
-        from autograders.engine.cluster import cluster_pool
-
-        return cluster_pool(options.scheduler, config)
-    cores = loky.cpu_count()  # more workers than twice that would only use up memory
-    return local_pool(min(options.jobs or cores, 2 * cores, count), config)
