@@ -19,6 +19,12 @@ LMS = (
     "autograders/staff/gradebook/group*.py",
     "autograders/staff/gradebook/attempt*.py",
 )
+PAGES = (
+    "autograders/staff/*.py",
+    "autograders/staff/[!g]*/**/*.py",
+    "autograders/staff/gradebook/*.py",
+    "autograders/staff/**/*.html",
+)
 MESSAGE_POSITION = {"_": 0, "criterion": 1}
 
 
@@ -59,8 +65,9 @@ def by_catalogue():
         LOCALE / "course_lib.po": in_code("course_lib/**/*.py", "autograders/sandbox/*.py"),
         LOCALE / "kit.po": [message for message in kit if message not in other_files],
         LOCALE / "lms.po": in_code(*LMS),
-        LOCALE / "pages.po": in_code("autograders/staff/**/*.py", "autograders/staff/**/*.html"),
         LOCALE / "guide.po": guide.sections(),
+        LOCALE / "pages.po": in_code(*PAGES),
+        LOCALE / "gradescope.po": in_code("autograders/staff/**/*.py"),
         ROOT / "source/pt_BR.po": shared,
         **{ROOT / f"source/{name}/pt_BR.po": messages for name, messages in assignments.items()},
     }

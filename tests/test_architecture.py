@@ -24,6 +24,7 @@ ROOMS = {
     "course": [],
     "gradebook": ["course"],
     "authoring": ["course", "gradebook"],
+    "gradescope": ["course"],
     "pages": ["course", "gradebook"],
     "marking": ["course", "gradebook", "pages", "lms.spreadsheet", "lms.workbook"],
     "lms": ["course", "gradebook", "pages"],

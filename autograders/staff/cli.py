@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from .commands import attempts, authoring, canvas, deadlines, grading, lms, marking, pages
+from .commands import (
+    attempts,
+    authoring,
+    canvas,
+    deadlines,
+    gradescope,
+    grading,
+    lms,
+    marking,
+    pages,
+)
 from .commands.common import REFUSED
 from .refusal import Refusal
 from .terminal import say
@@ -19,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for room in (authoring, lms, grading, marking, attempts, pages, deadlines):
+for room in (authoring, lms, grading, marking, attempts, pages, deadlines, gradescope):
     app.add_typer(room.app)
 app.add_typer(canvas.app, name="canvas")
 
