@@ -20,9 +20,7 @@ def results(kit, tmp_path):
         plan = replace(plan, job=replace(plan.job, limits=replace(plan.job.limits, **limits)))
         (path := tmp_path / "submission" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(bytes(notebook))
-        if not kit.workers:
-            kit.graded(A1, b"")
-        autograder.grade_submission(plan, tmp_path, kit.workers[True])
+        autograder.grade_submission(plan, tmp_path, kit.worker())
         return json.loads((tmp_path / "results/results.json").read_text())
 
     return results
