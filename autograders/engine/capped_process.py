@@ -26,9 +26,9 @@ Value = TypeVar("Value")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 START = """
 import sys
-sys.path[:] = sys.argv[1:]
+sys.path[:] = sys.argv[2:]
 import autograders.engine.stages
-autograders.engine.capped_process.serve()
+autograders.engine.capped_process.serve(sys.argv[1])
 """
 
 
@@ -92,7 +92,7 @@ class CappedProcess:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
         self.folder = Path(tempfile.mkdtemp(prefix="regkit-checker-"))
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", START, *filter(None, sys.path)],
+            [sys.executable, "-P", "-c", START, self.folder, *filter(None, sys.path)],
             env=environment | ONE_THREAD | temporary.environment_for(self.folder),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -125,10 +125,10 @@ class CappedProcess:
         return 0
 
 
-def serve() -> None:
+def serve(folder: str) -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a check may print
-    requests = received(sys.stdin.buffer, at_the_end=_leave)
+    requests = received(sys.stdin.buffer, at_the_end=lambda: _leave(Path(folder)))
 
     def ask(about: Any) -> Any:
         send(replies, Question(about))
@@ -146,9 +146,9 @@ def serve() -> None:
         send(replies, reply)
 
 
-def _leave() -> None:
+def _leave(folder: Path) -> None:
     """The worker has gone, so nobody else is left to remove the folder that it gave us."""
-    temporary.remove(Path(os.environ["TMPDIR"]))
+    temporary.remove(folder)
     os._exit(0)
 
 
