@@ -61,7 +61,8 @@ def _in_folder(folder: Path) -> list[Entry]:
     entries, size = [], 0
     for parent, folders, names in os.walk(folder, onerror=stop):  # enters no links
         for path in sorted(Path(parent, name) for name in [*folders, *names]):
-            name, status = _as_text(os.fsencode(path.relative_to(folder))), path.lstat()
+            name = _as_text(os.fsencode(path.relative_to(folder).as_posix()))
+            status = path.lstat()
             if stat.S_ISDIR(status.st_mode) or CLUTTER.search(name):
                 continue
             if not stat.S_ISREG(status.st_mode):
