@@ -284,6 +284,7 @@ def test_of_a_library_folder_only_the_libraries_are_granted(tmp_path, monkeypatc
     assert not {Path("/usr/local/lib"), Path("/usr/lib"), Path("/usr/share")} & set(granted)
 
 
+@pytest.mark.own_workers
 def test_where_it_cannot_confine_release_works(folder, monkeypatch):
     monkeypatch.setattr(gate, "confinement_obstacle", lambda: "it does not run Linux")
     assert f"{A1}.zip" in folder.regkit("release", A1)

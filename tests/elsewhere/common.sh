@@ -46,6 +46,7 @@ END
     cat >"$CONTAINERS_CONF" <<END
 [containers]
 netns = "host"
+env = ["PATH=/usr/sbin:/usr/bin", "SSL_CERT_FILE=/opt/ca-certificates.crt", "PIP_CERT=/opt/ca-certificates.crt"]
 default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
 ${1:-}
 [engine]
@@ -55,16 +56,11 @@ events_logger = "none"
 END
 }
 
-# A base image made from Debian's packages, so that no image registry is needed.
-base_image() {
-    local name=$1 packages=$2
-    podman image exists "$name" && return
-    mmdebstrap --quiet --variant=apt --include="ca-certificates$packages" \
-        --customize-hook='copy-in /etc/ssl/certs/ca-certificates.crt /opt' bookworm "$WORK/base.tar"
-    podman import -q -c 'ENV PATH=/usr/sbin:/usr/bin:/sbin:/bin' \
-        -c 'ENV PIP_CERT=/opt/ca-certificates.crt' -c 'ENV SSL_CERT_FILE=/opt/ca-certificates.crt' \
-        "$WORK/base.tar" "$name"
-    rm "$WORK/base.tar"
+# A small Debian, as a tar file, so that no image registry is needed.
+debian() {
+    local file=$WORK/$1.tar packages=$2
+    [ -f "$file" ] || mmdebstrap --quiet --variant=apt --include="ca-certificates$packages" \
+        --customize-hook='copy-in /etc/ssl/certs/ca-certificates.crt /opt' bookworm "$file"
 }
 
 # Podman's own seccomp profile less Landlock, as on a host that has none. Prints its path.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import time
 import zipfile
 
@@ -10,28 +11,22 @@ from helpers import A4, run
 from test_confinement import PROBE
 from test_gradescope import at_once, scores
 
-DOCKERFILE = """
-FROM bare
-COPY source /autograder/source
-RUN install /autograder/source/run_autograder /autograder/ && bash /autograder/source/setup.sh
-WORKDIR /autograder
-"""
+ROOTFS = os.environ["ROOTFS"]  # a Debian with nothing installed
+SET_UP = "install /autograder/source/run_autograder /autograder && bash /autograder/source/setup.sh"
 MEASURED = """
-time ./run_autograder
+cd /autograder && time ./run_autograder
 cat /sys/fs/cgroup/memory.peak /sys/fs/cgroup/memory/memory.max_usage_in_bytes 2>/dev/null; true
 """
 FENCES = {"Landlock": [], "another user": [f"--security-opt=seccomp={os.environ['NO_LANDLOCK']}"]}
 
 
 @pytest.fixture(scope="module")
-def image(kit, tmp_path_factory):
-    context = tmp_path_factory.mktemp("context")
-    kit.regkit("gradescope", A4, "-o", context / "a.zip")
-    with zipfile.ZipFile(context / "a.zip") as archive:
-        archive.extractall(context / "source")
-    (context / "Dockerfile").write_text(DOCKERFILE)
-    run(["podman", "build", "--force-rm", "--tag", "gradescope", "."], context)
-    return "gradescope"
+def image(kit):
+    kit.regkit("gradescope", A4, "-o", "a.zip")
+    with zipfile.ZipFile(kit.path / "a.zip") as archive:
+        archive.extractall(f"{ROOTFS}/autograder/source")
+    subprocess.run(["podman", "run", "--rm", "--rootfs", ROOTFS, "bash", "-c", SET_UP], check=True)
+    return ["--rootfs", f"{ROOTFS}:O"]  # what a run writes is thrown away
 
 
 @pytest.fixture(params=FENCES)
@@ -43,7 +38,8 @@ def results(request, image, tmp_path):
         options = ["--rm", "--cpus=0.5", "--memory=768m", "--memory-swap=768m", "--network=none"]
         options += [f"--volume={tmp_path / n}:/autograder/{n}" for n in ("submission", "results")]
         start = time.monotonic()
-        command = ["podman", "run", *options, *FENCES[request.param], image, "bash", "-c", MEASURED]
+        options += FENCES[request.param]
+        command = ["podman", "run", *options, *image, "bash", "-c", MEASURED]
         print(f"\n{request.node.name}:", *run(command, tmp_path).split())
         assert time.monotonic() - start < 600
         return json.loads((tmp_path / "results/results.json").read_text())
