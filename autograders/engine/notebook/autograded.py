@@ -3,8 +3,8 @@
 from autograders.engine.assignment import AssignmentSpec, SpecCell
 from autograders.engine.result import REVIEW, Result, Verdict
 
-from .markup import from_markdown, with_code_spans
-from .transcript import ShownCell, ShownOutput, Transcript
+from .markup import with_code_spans
+from .transcript import ShownCell, ShownOutput, Transcript, given_text
 from .writing import Json, cell_json, nbgrader_marks, notebook_file
 
 MARKS = {"passed": "✓", "failed": "✗", "blocked": "✗", "undecided": "?", "error": "?"}
@@ -26,7 +26,7 @@ def autograded_notebook(transcript: Transcript, spec: AssignmentSpec, result: Re
             cells += [_rubric_cell(rubric) for rubric in spec.rubrics_of(origin)]
         elif not (origin and origin.role == "rules"):
             cells.append(_notebook_cell(position, shown, {}))
-    return notebook_file(cells + verdicts_of(None))
+    return notebook_file(cells + verdicts_of(None), indent=None)
 
 
 def _notebook_cell(position: int, shown: ShownCell, metadata: Json) -> Json:
@@ -47,9 +47,7 @@ def _without_mathjax(html: str) -> str:
 
 
 def _rubric_cell(rubric: SpecCell) -> Json:
-    return _html_cell(
-        rubric.id[:64], f"<blockquote>{from_markdown(rubric.source)}</blockquote>", {}
-    )
+    return _html_cell(rubric.id[:64], f"<blockquote>{given_text(rubric.source)}</blockquote>", {})
 
 
 def _review_cell(result: Result) -> Json:

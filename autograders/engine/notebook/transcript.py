@@ -1,8 +1,7 @@
 """The notebook as the grader ran it, made inert once for every page that shows it."""
 
-import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from html import escape
 from typing import Literal
@@ -15,7 +14,8 @@ from pygments.lexers.python import PythonLexer
 from autograders.engine.execution.messages import Display, Error, Skipped, Stream
 from autograders.engine.execution.outputs import Outputs
 
-from .markup import EMBEDDED_IMAGE, LONGEST_MARKUP, as_plain_text, from_markdown, inert
+from .markup import LONGEST_MARKUP, as_plain_text, from_html, from_markdown
+from .pictures import DATA_URL, Pictures, data_url, pictures_among
 from .repair import Cell
 
 LEXER, FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
@@ -39,21 +39,28 @@ class ShownCell(BaseModel):
 
 class Transcript(BaseModel):
     cells: list[ShownCell] = []
+    answers: dict[str, str] = {}  # inert HTML, by the text of each written answer
 
 
 def transcribe(
     cells: list[Cell],
     outputs: Mapping[int, Outputs],
     stops: Mapping[int, str],
+    answers: Sequence[str] = (),
+    files: Mapping[str, bytes] | None = None,
     as_text: bool = False,
 ) -> Transcript:
-    """One cell for each of `cells`. With `as_text`, no markup is parsed, so the cost is linear."""
+    """One cell for each of `cells`. With `as_text`, no markup is parsed, so the cost is linear.
+
+    `files` are those released with the notebook, whose text may show the pictures among them.
+    """
     counts = {position: count for count, position in enumerate(outputs, start=1)}
     transcript, room = Transcript(), MOST_CHARACTERS
+    released = pictures_among(files or {})
     for position, cell in enumerate(cells):
-        shown = _shown_cell(cell, as_text)
+        shown = _shown_cell(cell, released, as_text)
         if len(shown.html) > room:
-            shown = _shown_cell(cell, as_text=True)
+            shown = _shown_cell(cell, released, as_text=True)
         room -= len(shown.html)
         if position in outputs:
             shown.count = counts[position]
@@ -67,22 +74,27 @@ def transcribe(
         if position in stops:
             shown.outputs.append(ShownOutput(kind="stderr", content=stops[position]))
         transcript.cells.append(shown)
+    if not as_text:  # an answer may be gathered from several cells, and from what they printed
+        attached = {name: url for cell in cells for name, url in cell.images.items()}
+        transcript.answers = {
+            text: from_markdown(text, {**released, **attached}) for text in answers
+        }
     return transcript
 
 
-def _shown_cell(cell: Cell, as_text: bool) -> ShownCell:
+def _shown_cell(cell: Cell, released: Pictures, as_text: bool) -> ShownCell:
     shown = ShownCell(
         id=cell.origin.id if cell.origin else "", is_students=cell.is_students, html=""
     )
     if cell.kind == "code":
         shown.code, shown.saved_output = cell.source[:LONGEST_MARKUP], _on_screen(cell.saved_output)
         shown.html = escape(shown.code) if as_text else _coloured(shown.code)
-    elif as_text:
+    elif as_text or cell.kind == "raw":
         shown.html = as_plain_text(cell.source)
     elif cell.is_students:
-        shown.html = from_markdown(cell.source, cell.images)
+        shown.html = from_markdown(cell.source, {**released, **cell.images})
     else:
-        shown.html = _given_text(cell.source)
+        shown.html = given_text(cell.source, tuple(released.items()))
     return shown
 
 
@@ -96,27 +108,32 @@ def _shown_output(output: Stream | Display | Error | Skipped, as_text: bool) -> 
     for kind, text in output.data.items():
         if kind in ("image/png", "image/jpeg"):
             text = "".join(text.split())
-            if EMBEDDED_IMAGE.fullmatch(f"data:{kind};base64,{text}"):
+            if DATA_URL.fullmatch(f"data:{kind};base64,{text}"):
                 return ShownOutput.model_validate({"kind": kind, "content": text})
         elif kind == "image/svg+xml":  # as an <img>, an SVG runs no script
-            image = base64.b64encode(text.encode()).decode()
-            return ShownOutput(kind="html", content=f'<img src="data:{kind};base64,{image}">')
-        elif kind != "text/plain" and len(text) <= LONGEST_MARKUP and not as_text:
-            html = inert(text) if kind == "text/html" else from_markdown(text)
-            return ShownOutput(kind="html", content=html)
+            url = data_url("svg+xml", text.encode())
+            return ShownOutput(kind="html", content=f'<img src="{url}">')
+        elif kind != "text/plain" and not as_text:
+            html = from_html(text) if kind == "text/html" else from_markdown(text)
+            if html and html.strip():  # a script, as of an interactive plot, leaves nothing
+                return ShownOutput(kind="html", content=html)
     return ShownOutput(kind="value", content=_on_screen(output.data.get("text/plain", "")))
 
 
-# The instructor's cells come up in every notebook.
-_given_text = lru_cache(maxsize=256)(from_markdown)
+@lru_cache(maxsize=256)
+def given_text(text: str, pictures: tuple[tuple[str, str], ...] = ()) -> str:
+    """The instructor's comes up in every notebook, and is drawn once."""
+    return from_markdown(text, dict(pictures))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _coloured(code: str) -> str:
     return highlight(code, LEXER, FORMATTER).rstrip()
 
 
 def _on_screen(text: str) -> str:
     """What a terminal would leave: no colour codes, and a progress bar's last state only."""
+    if "\x1b" not in text and "\r" not in text:
+        return text
     lines = re.sub(r"\x1b\[[0-9;]*[A-Za-z]|\x1b", "", text).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

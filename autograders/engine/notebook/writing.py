@@ -7,10 +7,11 @@ KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python
 Json = dict[str, Any]
 
 
-def notebook_file(cells: list[Json]) -> bytes:
+def notebook_file(cells: list[Json], indent: int | None = 1) -> bytes:
+    """With no `indent` it is harder to read, and several times faster to write."""
     metadata = {"kernelspec": KERNELSPEC, "language_info": {"name": "python"}}
     notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps(notebook, indent=1, ensure_ascii=False).encode(errors="replace") + b"\n"
+    return json.dumps(notebook, indent=indent, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
 def cell_json(cell_id: str, kind: str, source: str, metadata: Json) -> Json:
