@@ -15,6 +15,7 @@ from .execution.record import Record
 from .execution.runner import Execution
 from .job import Job
 from .notebook.autograded import autograded_notebook
+from .notebook.pictures import with_attachments
 from .notebook.reading import Choice, Ungradable, choose
 from .notebook.repair import Cell, Repaired
 from .notebook.transcript import Transcript, transcribe
@@ -77,7 +78,7 @@ def _read_and_repair(job: Job, worker: Worker) -> tuple[Choice, Repaired]:
 def _read(job: Job) -> tuple[Choice, Repaired]:
     with in_language(job.translations):
         choice = choose(job.files, job.spec, job.fingerprints, job.limits)
-        return choice, Repaired(choice.cells, job.spec)
+        return choice, Repaired(with_attachments(choice.cells, job.spec), job.spec)
 
 
 def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
