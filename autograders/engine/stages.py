@@ -168,7 +168,8 @@ def _explain(job: Job, choice: Choice, repaired: Repaired, attempt: Attempt) -> 
 
 def _draw(job: Job, worker: Worker, attempt: Attempt, result: Result) -> Transcript:
     """Markup that is too costly to draw is shown as plain text, which costs no points."""
-    limits, what = job.limits, (attempt.cells, attempt.record.outputs, attempt.record.stops)
+    limits, record, answers = job.limits, attempt.record, [each.text for each in attempt.written]
+    what = (attempt.cells, record.outputs, record.stops, answers, job.spec.files)
     for _try in range(2):
         try:
             return worker.capped.call(
