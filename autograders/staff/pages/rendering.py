@@ -1,6 +1,6 @@
 """What the feedback pages and the report share: templates that escape unless told otherwise."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -23,14 +23,19 @@ def environment() -> Environment:
         auto_reload=False,
     )
     templates.globals["_"] = _
-    templates.filters["message"] = lambda text: Markup(with_code_spans(text))
+    templates.filters["message"] = _message
     templates.filters["markdown"] = _comment
     templates.filters["points"] = lambda value: f"{round(value, 2):g}"
     return templates
 
 
+@lru_cache(maxsize=1024)
+def _message(text: str) -> Markup:
+    return Markup(with_code_spans(text))
+
+
+@lru_cache(maxsize=1024)  # most come from the rubric, and go to many students
 def _comment(text: str) -> Markup:
-    """A TA's, with its formulas drawn and its lines kept apart."""
     return Markup(from_markdown(text).strip())
 
 
