@@ -17,12 +17,15 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
+from autograders.engine.notebook.markup import from_markdown
+from autograders.engine.result import Graded
 from autograders.staff.authoring.new_course import init
 from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole
 from autograders.staff.gradebook import grading
 from autograders.staff.gradebook.cohort import edit_cohort
 from autograders.staff.gradebook.recording import Recorder, Stored
+from autograders.staff.gradebook.transcripts import read_transcript, write_graded
 
 ASSIGNMENT, QUESTION = "03_l2_dropout_grid", "explanation"
 # For each item of the rubric, sentences that earn it.
@@ -77,10 +80,9 @@ def add_class(course: Course, count: int) -> dict[str, str]:
     with edit_cohort(course) as cohort:
         grading.grade(cohort, [cohort.submissions["s0000", ASSIGNMENT]], grading.Options())
         [row] = [row for row in cohort.stored(ASSIGNMENT) if row.student_id == "s0000"]
-        recorder, graded = (
-            Recorder(cohort.session, ASSIGNMENT),
-            course.transcript("s0000", ASSIGNMENT),
-        )
+        recorder = Recorder(cohort.session, ASSIGNMENT)
+        transcript = read_transcript(course.transcript("s0000", ASSIGNMENT))
+        notebook = course.autograded_notebook("s0000", ASSIGNMENT).read_bytes()
         for student in list(answers)[1:]:
             stored = Stored.of(row)
             stored.result.written[0].text = answers[student]
@@ -88,7 +90,8 @@ def add_class(course: Course, count: int) -> dict[str, str]:
                 stored.digests, submission=cohort.submissions[student, ASSIGNMENT].digest
             )
             recorder.record(student, Stored(stored.result, digests))
-            shutil.copytree(graded.parent, course.transcript(student, ASSIGNMENT).parent)
+            transcript.answers = {answers[student]: from_markdown(answers[student])}
+            write_graded(course, student, ASSIGNMENT, Graded(stored.result, transcript, notebook))
     return answers
 
 

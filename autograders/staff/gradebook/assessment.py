@@ -9,7 +9,7 @@ from autograders.staff.course.folder import Course
 
 from .deadlines import DueDate, LatePolicy
 from .decisions import decisions_on
-from .marks import comments_on, counted_marks
+from .marks import comments_on, counted_marks, rubrics_in_use
 from .standings import Mark, Standing
 from .tables import OUTDATED_COMMENTS, TIMES
 from .twins import twins_in
@@ -26,6 +26,7 @@ class Assessor:
     ) -> None:
         self.policy, self.checks = policy, course.checks_digest(assignment)
         self.marks = counted_marks(session, course.spec(assignment))
+        self.rubrics = rubrics_in_use(session, assignment)
         self.comments = comments_on(session, assignment)
         self.outdated = set(map(tuple, session.execute(OUTDATED_COMMENTS.select())))
         self.decisions = decisions_on(session, assignment)
@@ -46,7 +47,7 @@ class Assessor:
 
     def _assess_graded(self, standing: Standing, row: Any) -> None:
         result = standing.result = Result.model_validate_json(row.result)
-        standing.marks = dict(self.marks[row.notebook_id])
+        standing.marks, standing.rubrics = dict(self.marks[row.notebook_id]), self.rubrics
         if not result.reasons_to_review:
             standing.marks[REVIEW] = standing.marks[REVIEW]._replace(pending=False)
         standing.comments = self._current_comments(row.notebook_id, standing.marks)

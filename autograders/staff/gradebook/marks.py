@@ -17,8 +17,8 @@ from autograders.engine.assignment import AssignmentSpec
 from autograders.engine.result import REVIEW, Result
 from autograders.staff.files import digest
 
-from .standings import Mark
-from .tables import ADJUSTMENT, MARKS, RESULTS, SHELVED_MARKS
+from .standings import Item, Mark
+from .tables import ADJUSTMENT, MARKS, RESULTS, RUBRICS, SHELVED_MARKS
 
 GRADES, COMMENTS, CELLS = api.Grade.__table__, api.Comment.__table__, api.BaseCell.__table__
 GRADE_CELLS, NOTEBOOKS = api.GradeCell.__table__, api.Notebook.__table__
@@ -70,7 +70,7 @@ def hand_marks(
     }
     marks = {}
     query = _grades(assignment, notebook_id).where(CELLS.c.name.in_(names))
-    query = query.add_columns(MARKS.c.rubric_items, MARKS.c.marked_by, MARKS.c.marked_at)
+    query = query.add_columns(MARKS.c.marked_by, MARKS.c.marked_at)
     blank = HandMark()
     for row in session.execute(query).all():  # unpacked, since a class has many
         notebook, name, _auto, score, _extra, flagged, reason, items, by, at = row
@@ -158,6 +158,12 @@ def counted_marks(
     return marks
 
 
+def rubrics_in_use(session: Session, assignment: str) -> dict[str, list[Item]]:
+    """By question. There is none until `regkit mark` has run."""
+    rows = session.execute(RUBRICS.select().filter_by(assignment=assignment))
+    return {row.question: [Item(**item) for item in row.in_use] for row in rows}
+
+
 def comments_on(session: Session, assignment: str) -> dict[str, dict[str, str]]:
     """By notebook id and cell."""
     comments: dict[str, dict[str, str]] = {}
@@ -177,20 +183,19 @@ def _counted(row: Any, points: float, was_out_of: float) -> Mark:
     is_outdated = by_hand and (row.needs_manual_grade or points != was_out_of)
     if score is None or is_outdated:
         return Mark(0, by_hand, pending=True)
-    return Mark(min(score, points) + extra, by_hand, False, row.reason or "")
+    return Mark(min(score, points) + extra, by_hand, False, row.reason or "", row.rubric_items)
 
 
 def _grades(assignment: str, notebook_id: str | None) -> Any:
     grade = GRADES.c
     columns = grade.auto_score, grade.manual_score, grade.extra_credit, grade.needs_manual_grade
+    how = MARKS.c.reason, MARKS.c.rubric_items
     ours = sql.and_(
         MARKS.c.notebook_id == grade.notebook_id,
         MARKS.c.name == CELLS.c.name,
         MARKS.c.score == grade.manual_score,  # or else the formgrader has changed it since
     )
-    return _by_cell(GRADES, assignment, notebook_id, *columns, MARKS.c.reason).outerjoin(
-        MARKS, ours
-    )
+    return _by_cell(GRADES, assignment, notebook_id, *columns, *how).outerjoin(MARKS, ours)
 
 
 def _by_cell(table: Any, assignment: str, notebook_id: str | None, *columns: Any) -> Any:

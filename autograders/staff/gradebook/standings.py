@@ -1,8 +1,11 @@
 """Where one student stands on one assignment: the view behind every page and export."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple, get_args
+
+from pydantic import BaseModel, Field, field_validator
 
 from autograders.engine.result import Result
 
@@ -12,11 +15,29 @@ Status = Literal["graded", "needs_marking", "review", "failed", "missing", "excu
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 
+class Item(BaseModel, frozen=True):
+    """Of a written question's rubric."""
+
+    id: str
+    points: float = Field(allow_inf_nan=False)  # below zero for a deduction
+    words: str  # what earns it; for staff
+    comment: str = ""  # what a student reads when it costs them points
+
+    @field_validator("words", "comment")
+    @classmethod
+    def _on_one_line(cls, text: str) -> str:
+        return " ".join(text.split())
+
+    def costs_points(self, is_ticked: bool) -> bool:
+        return is_ticked if self.points < 0 else not is_ticked
+
+
 class Mark(NamedTuple):
     score: float  # the TA's if there is one, with any extra credit; 0 while pending
     by_hand: bool
     pending: bool
     reason: str = ""  # the TA's, for the student
+    ticks: dict[str, bool] | None = None  # by rubric item, if it was given by items
 
 
 class Decision(NamedTuple):
@@ -50,6 +71,7 @@ class Standing:
     notebook_id: str = ""
     marks: dict[str, Mark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
+    rubrics: dict[str, list[Item]] = field(default_factory=dict)  # by written question
     handed_in: datetime | None = None  # when the graded file was
     penalty: float = 0
     decision: Decision | None = None
@@ -72,3 +94,11 @@ class Standing:
         if self.result is None or self.status == "failed":
             return None
         return round(max(sum(mark.score for mark in self.marks.values()) - self.penalty, 0), 2)
+
+
+def once_for_each_group(standings: Iterable[Standing]) -> list[Standing]:
+    """A group's work comes under whom it is filed; or, if they are not among these, another."""
+    chosen: dict[tuple[str, str], Standing] = {}
+    for standing in sorted(standings, key=lambda standing: bool(standing.shared_from)):
+        chosen.setdefault((standing.filed_under, standing.assignment), standing)
+    return list(chosen.values())

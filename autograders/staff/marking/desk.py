@@ -15,16 +15,18 @@ from autograders.staff.gradebook.backups import back_up
 from autograders.staff.gradebook.cohort import Cohort, read_cohort
 from autograders.staff.gradebook.deadlines import LatePolicy
 from autograders.staff.gradebook.marks import hold
+from autograders.staff.gradebook.standings import Item
 from autograders.staff.gradebook.tables import create_tables
+from autograders.staff.pages.links import course_key
 from autograders.staff.refusal import Refusal
 
 from . import claims
 from .answers import Conflict
 from .claims import Marker
-from .drawing import cells_of, drawn_cell
+from .drawing import drawn_cell, transcript_of
 from .questions import Marking, Question
 from .reviews import Review, Ruling, needs_review, waiting_for_review
-from .rubric import Item, change_rubric, latest_rubric
+from .rubric import change_rubric, latest_rubric
 
 Screen = dict[str, Any]
 
@@ -79,7 +81,7 @@ class Desk:
                     self.open_reviews[assignment] = set(waiting)
                 queues.append(_queue(f"{assignment}/{REVIEW}", "Reviews", len(waiting)))
             everyone = [(student, students.get(student, "")) for student in sorted(cohort.students)]
-        return {"queues": queues, "students": everyone}
+        return {"course": course_key(self.course), "queues": queues, "students": everyone}
 
     def show(self, marker: Marker, queue: str, start: str, move: str) -> Screen:
         with self._changing() as session:
@@ -147,7 +149,7 @@ class Desk:
     def notebook(self, queue: str, student: str) -> Screen:
         with read_cohort(self.course) as cohort:
             [standing] = cohort.standings([self._assignment(queue)], cohort.student(student))
-        return {"cells": [drawn_cell(cell) for cell in cells_of(self.course, standing)]}
+        return {"cells": [drawn_cell(cell) for cell in transcript_of(self.course, standing).cells]}
 
     @contextmanager
     def _changing(self) -> Iterator[Session]:

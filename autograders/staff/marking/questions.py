@@ -12,7 +12,7 @@ from autograders.engine.notebook.markup import from_markdown, with_code_spans
 from autograders.staff.files import digest
 from autograders.staff.gradebook.deadlines import LatePolicy
 from autograders.staff.gradebook.marks import HandMark, hand_marks, now, put, stored_result
-from autograders.staff.gradebook.standings import Standing
+from autograders.staff.gradebook.standings import Item, Standing
 from autograders.staff.refusal import Refusal
 
 from . import claims
@@ -28,8 +28,8 @@ from .answers import (
     who_and_when,
 )
 from .claims import Marker
-from .drawing import drawn_answer, has_pictures
-from .rubric import Item, Rubric, added_up_again, change_rubric, read_notebook, rubric_in_use
+from .drawing import drawn_answer, has_pictures, transcript_of
+from .rubric import Rubric, added_up_again, change_rubric, read_notebook, rubric_in_use
 from .similar import COMPARED, differences, in_groups
 
 MOST_ALIKE, MOST_ROWS = 15, 4  # of those offered to be marked together
@@ -75,6 +75,7 @@ class Question:
     def load(self, standings: list[Standing]) -> None:
         answers = answers_to(self.cell.id, standings)
         self.standings = {s.notebook_id: s for s in standings if s.result and not s.shared_from}
+        self.members = Counter(s.notebook_id for s in standings if not s.decision)
         self.grades = {answer.notebook_id: list(answer.points) for answer in answers}
         groups = in_groups(answers)
         self.order = [notebook_id for group in groups for notebook_id in group]
@@ -109,6 +110,7 @@ class Question:
             "left": len(unmarked),
             "total": len(self.order),
             "points": self.cell.points,
+            "offered": rubric.offered,
             "items": [item.model_dump() for item in rubric.items],
             "guidance": self.guidance,
             "comments": [line for line, _count in typed.most_common(MOST_COMMENTS) if line],
@@ -169,7 +171,13 @@ class Question:
             raise Refusal(f"An item needs words, and at most {self.cell.points:g} points.")
         place = items.index(old) if old else len(items)
         items[place : place + 1] = [new] if new else []
-        changed = change_rubric(session, self.spec, self.cell, Rubric(self.cell.points, items))
+        rubric = Rubric(self.cell.points, items)
+        if rubric.offered > rubric.points:
+            raise Refusal(
+                f"The items would come to {rubric.offered:g} of {rubric.points:g}. "
+                "Lower another one first."
+            )
+        changed = change_rubric(session, self.spec, self.cell, rubric)
         for notebook_id in self.standings.keys() & changed:
             follow_marks(self.policy, session, self.standings[notebook_id])
         return len(changed)
@@ -202,16 +210,15 @@ class Question:
         return Answer.of(notebook_id, stored_result(session, notebook_id), self.cell.id)
 
     def _shown(self, session: Session, answer: Answer, rubric: Rubric) -> dict[str, Any]:
-        standing, marks = (
-            self.standings[answer.notebook_id],
-            self.marks(session, answer.notebook_id),
-        )
+        standing = self.standings[answer.notebook_id]
+        marks = self.marks(session, answer.notebook_id)
         mark = marks[answer.notebook_id, self.cell.id]
         return _seen(answer, marks) | {
             "student": standing.student.id,
             "name": standing.name,
+            "members": self.members[answer.notebook_id],
             "place": self.order.index(answer.notebook_id) + 1,
-            "html": drawn_answer(self.course, standing, answer.written.text),
+            "html": drawn_answer(transcript_of(self.course, standing), answer.written.text),
             "is_elsewhere": answer.written.is_elsewhere,
             "results": list(answer.written.results.items()),
             "undecided": [

@@ -1,13 +1,13 @@
 """The screen for one student's whole submission: a review, or a regrade request."""
 
 from dataclasses import dataclass
-from html import escape
 from typing import Any, Literal
 
 import sqlalchemy as sql
 from pydantic import BaseModel
 
 from autograders.engine.notebook.markup import with_code_spans
+from autograders.engine.notebook.transcript import ShownCell, Transcript
 from autograders.engine.result import REVIEW
 from autograders.staff.files import digest, write_whole
 from autograders.staff.gradebook import deadlines
@@ -15,13 +15,13 @@ from autograders.staff.gradebook.cohort import Cohort
 from autograders.staff.gradebook.decisions import decide, decisions_on
 from autograders.staff.gradebook.formgrader import SUBMITTED, store_time, update_lists, update_times
 from autograders.staff.gradebook.marks import HandMark, hand_marks, now, put
-from autograders.staff.gradebook.standings import Decision, Standing
+from autograders.staff.gradebook.standings import Decision, Standing, once_for_each_group
 from autograders.staff.gradebook.submissions import TIMESTAMP
 from autograders.staff.refusal import Refusal
 from autograders.staff.times import shown_time
 
 from .answers import Answer, Conflict, require_current_points, require_in_range, who_and_when
-from .drawing import cells_of, drawn_cell, without_picture_data
+from .drawing import drawn_answer, drawn_cell, transcript_of
 
 
 class Override(BaseModel):
@@ -66,12 +66,7 @@ def needs_review(standing: Standing) -> bool:
 
 
 def waiting_for_review(standings: list[Standing]) -> list[str]:
-    """A group's work comes once: under whom it is filed, unless they are excused."""
-    students: dict[str, str] = {}
-    for standing in sorted(standings, key=lambda standing: bool(standing.shared_from)):
-        if needs_review(standing):
-            students.setdefault(standing.filed_under, standing.student.id)
-    return list(students.values())
+    return [s.student.id for s in once_for_each_group(filter(needs_review, standings))]
 
 
 class Review:
@@ -100,7 +95,7 @@ class Review:
 
     def screen(self) -> dict[str, Any]:
         standing, result, zone = self.standing, self.standing.result, self.course.zone
-        cells, decision = cells_of(self.course, standing), standing.decision
+        transcript, decision = transcript_of(self.course, standing), standing.decision
         closed = self.state.marks.get(REVIEW, HandMark())
         decided = f"Accepted by {who_and_when(self.course, closed)}." if closed.is_settled else ""
         if decision:
@@ -124,8 +119,8 @@ class Review:
             "has_file": standing.submission is not None,
             "handed_in": standing.handed_in and shown_time(standing.handed_in, zone),
             "due": standing.due and shown_time(standing.due, zone),
-            "cells": [drawn_cell(cells[place]) for place in self._concerned(cells)],
-            "grades": self._grades(),
+            "cells": [drawn_cell(cell) for cell in self._concerned(transcript.cells)],
+            "grades": self._grades(transcript),
         }
 
     def rule(self, ruling: Ruling, by: str) -> None:
@@ -193,7 +188,7 @@ class Review:
         if not result:
             raise Refusal("There is no score to accept. Excuse it, or give zero.")
         is_scored = any(mark.is_settled for name, mark in marks.items() if name != REVIEW)
-        if result and result.failure and not is_scored:
+        if result.failure and not is_scored:
             raise Refusal("This file could not be graded. Give scores, excuse it, or give zero.")
 
     def _put(self, marks: dict[str, HandMark], decision: Decision | None, flagged: bool) -> None:
@@ -210,22 +205,22 @@ class Review:
         update_lists(self.session, self.assignment, [self.standing])
         update_times(self.session, self.assignment, [self.standing])
 
-    def _concerned(self, cells: list[Any]) -> list[int]:
+    def _concerned(self, cells: list[ShownCell]) -> list[ShownCell]:
         """The cells that the reasons name; or else those of the steps that lost points."""
         result = self.standing.result
         if not result:
             return []
         if named := [place for place in result.review_cells if place < len(cells)]:
-            return list(dict.fromkeys(named))
+            return [cells[place] for place in dict.fromkeys(named)]
         steps = {verdict.step for verdict in result.verdicts if verdict.is_lost}
-        return [place for place, cell in enumerate(cells) if cell.id and cell.id in steps]
+        return [cell for cell in cells if cell.id and cell.id in steps]
 
-    def _grades(self) -> list[dict[str, Any]]:
+    def _grades(self, transcript: Transcript) -> list[dict[str, Any]]:
         result = self.standing.result
         if not result:
             return []
         parts = [(v.name, v.title, with_code_spans(v.message)) for v in result.verdicts]
-        parts += [(w.name, w.title, escape(without_picture_data(w.text))) for w in result.written]
+        parts += [(w.name, w.title, drawn_answer(transcript, w.text)) for w in result.written]
         return [
             {
                 "id": name,

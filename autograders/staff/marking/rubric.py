@@ -4,32 +4,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
-from pydantic import BaseModel, Field, field_validator
 from sqlalchemy.orm import Session
 
 from autograders.engine.assignment import AssignmentSpec, SpecCell
 from autograders.staff.files import digest
-from autograders.staff.gradebook.marks import HandMark, hand_marks, put
+from autograders.staff.gradebook.marks import HandMark, hand_marks, put, rubrics_in_use
+from autograders.staff.gradebook.standings import Item
 from autograders.staff.gradebook.tables import RUBRICS
 from autograders.staff.lms.spreadsheet import number_in
-
-
-class Item(BaseModel, frozen=True):
-    id: str
-    points: float = Field(allow_inf_nan=False)  # below zero for a deduction
-    words: str  # what earns it; for staff
-    comment: str = ""  # what a student reads when it costs them points
-
-    @field_validator("words", "comment")
-    @classmethod
-    def _on_one_line(cls, text: str) -> str:
-        return " ".join(text.split())
+from autograders.staff.refusal import Refusal
 
 
 @dataclass(frozen=True)
 class Rubric:
     points: float
     items: list[Item]
+
+    @property
+    def offered(self) -> float:
+        return round(sum(item.points for item in self.items if item.points > 0), 4)
 
     def score(self, ticks: Mapping[str, bool]) -> float:
         total = sum(item.points for item in self.items if ticks.get(item.id))
@@ -48,8 +41,10 @@ class Rubric:
 
     def _carried(self, ticks: Mapping[str, bool] | None) -> list[str]:
         """An item that was added after a mark was given says nothing in it."""
-        judged = [item for item in self.items if ticks and item.id in ticks and item.comment]
-        return [item.comment for item in judged if ticks and ticks[item.id] == (item.points < 0)]
+        if not ticks:
+            return []
+        judged = [item for item in self.items if item.id in ticks and item.comment]
+        return [item.comment for item in judged if item.costs_points(ticks[item.id])]
 
 
 def read_notebook(spec: AssignmentSpec, question: SpecCell) -> tuple[list[Item], str]:
@@ -91,25 +86,28 @@ def signed_number(text: str) -> float | None:
 
 
 def rubric_in_use(session: Session, spec: AssignmentSpec, question: SpecCell) -> Rubric:
-    query = RUBRICS.select().filter_by(assignment=spec.name, question=question.id)
-    if row := session.execute(query).one_or_none():
-        return Rubric(question.points, [Item(**item) for item in row.in_use])
-    return Rubric(question.points, read_notebook(spec, question)[0])
+    items = rubrics_in_use(session, spec.name).get(question.id)
+    return Rubric(question.points, items or read_notebook(spec, question)[0])
 
 
 def latest_rubric(session: Session, spec: AssignmentSpec, question: SpecCell) -> Rubric:
     """With the notebook's edits. A row that has not been edited there keeps the TAs' version."""
-    in_notebook = read_notebook(spec, question)[0]
+    items = read_notebook(spec, question)[0]
     query = RUBRICS.select().filter_by(assignment=spec.name, question=question.id)
-    if not (row := session.execute(query).one_or_none()):
-        return Rubric(question.points, in_notebook)
-    was = {item["id"]: Item(**item) for item in row.in_notebook}
-    in_use = {item["id"]: Item(**item) for item in row.in_use}
-    items = [
-        in_use.get(item.id, item) if was.get(item.id) == item else item for item in in_notebook
-    ]
-    added = [item for item in in_use.values() if item.id not in was]
-    return Rubric(question.points, items + added)
+    if row := session.execute(query).one_or_none():
+        was = {item["id"]: Item(**item) for item in row.in_notebook}
+        in_use = {item["id"]: Item(**item) for item in row.in_use}
+        items = [in_use.get(item.id, item) if was.get(item.id) == item else item for item in items]
+        items += [item for item in in_use.values() if item.id not in was]
+    rubric = Rubric(question.points, items)
+    if rubric.offered > rubric.points:  # an answer that missed an item could still get full marks
+        each = " + ".join(f"{item.points:g}" for item in items if item.points > 0)
+        raise Refusal(
+            f"The rubric items of {question.id!r} come to {rubric.offered:g} ({each}, with any "
+            f"edits made while marking), but it is worth {rubric.points:g}. Change the table or "
+            f"the points in {spec.name}.ipynb."
+        )
+    return rubric
 
 
 def change_rubric(

@@ -15,11 +15,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 import waitress
-from flask import Flask, Response, request
+from flask import Flask, Response, request, send_from_directory
 from pydantic import BaseModel, Field, ValidationError
 
 from autograders.staff.course.permissions import group_access
 from autograders.staff.gradebook.backups import back_up
+from autograders.staff.gradebook.standings import Item
+from autograders.staff.pages.links import HOST, USUAL_PORT
+from autograders.staff.pages.rendering import TEMPLATES
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import say
 
@@ -28,13 +31,11 @@ from .claims import Marker
 from .desk import Desk
 from .questions import Marking
 from .reviews import Ruling
-from .rubric import Item
 
-HOST, USUAL_PORT = "127.0.0.1", 8642
 BACKUP_SECONDS = 600
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "style-src-attr 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
 
@@ -46,6 +47,11 @@ class Call(BaseModel):
     queue: str = ""
     start: str = ""  # the answer or the student on the screen
     move: Literal["stay", "next", "previous", "open"] = "open"
+
+
+class ItemChange(BaseModel):
+    old: Item | None = None
+    new: Item
 
 
 def create_app(desk: Desk, token: str, default_marker: str) -> Flask:
@@ -60,7 +66,7 @@ def create_app(desk: Desk, token: str, default_marker: str) -> Flask:
     def require_token() -> Any:
         # In a header and not a cookie, which would go to every other port of this machine too.
         given = request.headers.get("Authorization", "").encode()
-        is_public = request.endpoint in ("page", "static")  # they hold nothing of the course
+        is_public = request.endpoint in ("page", "style", "static")  # nothing of the course
         if not is_public and not secrets.compare_digest(given, f"Bearer {token}".encode()):
             return {"error": "Open the whole address that `regkit mark` last printed."}, 403
         return None
@@ -85,6 +91,10 @@ def create_app(desk: Desk, token: str, default_marker: str) -> Flask:
     @app.get("/")
     def page() -> Response:
         return app.send_static_file("index.html")
+
+    @app.get("/notebook.css")
+    def style() -> Response:
+        return send_from_directory(TEMPLATES, "notebook.css")
 
     @app.post("/api/overview")
     def overview() -> Any:
@@ -124,11 +134,6 @@ def create_app(desk: Desk, token: str, default_marker: str) -> Flask:
     return app
 
 
-class ItemChange(BaseModel):
-    old: Item | None = None
-    new: Item
-
-
 def serve(desk: Desk, marker: str, port: int | None, open_browser: bool) -> None:
     """Until it is interrupted."""
     token = secrets.token_urlsafe(24)
@@ -140,6 +145,8 @@ def serve(desk: Desk, marker: str, port: int | None, open_browser: bool) -> None
         address = f"http://{HOST}:{port}/#{token}"
         say(f"Marking as {marker} at {address}")
         say(f"From another computer, first run: ssh -N -L {port}:{HOST}:{port} THIS-MACHINE")
+        if port != USUAL_PORT:
+            say(f"The report's links lead to port {USUAL_PORT}, and not to this page.")
         say("Each mark is saved as it is given. Ctrl-C stops.")
         with tempfile.TemporaryDirectory() as private:
             if open_browser:

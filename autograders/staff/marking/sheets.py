@@ -5,7 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_uppercase
+from typing import NamedTuple
 
+from autograders.engine.notebook.pictures import without_picture_data
 from autograders.staff.course.folder import Course
 from autograders.staff.course.outputs import safe_output
 from autograders.staff.course.permissions import group_access
@@ -26,12 +28,20 @@ from .answers import (
     says_the_same,
 )
 from .desk import prepare
-from .drawing import without_picture_data
 from .rubric import Rubric, latest_rubric, read_notebook, signed_number
 from .sheet_file import Row, file_of, rows_in
 from .similar import in_groups
 
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[?!]")  # as a comment that starts with - or = becomes
+
+
+class Key(NamedTuple):
+    """Which answer a row is, and how things stood when the sheet was written."""
+
+    which: str
+    subject: str
+    version: str  # of its mark
+    rubric: str
 
 
 @dataclass(frozen=True)
@@ -45,10 +55,11 @@ class Task:
     rubric: Rubric | None  # None for a criterion
 
     @property
-    def key(self) -> list[str]:
+    def key(self) -> Key:
         which = "k" + digest(self.answer.notebook_id, self.name)[:12]
-        items = digest([item.id for item in self.rubric.items] if self.rubric else [])[:4]
-        return [which, self.answer.subject, self.mark.version, items]
+        items = self.rubric.items if self.rubric else []
+        rubric = digest([(item.id, float(item.points), item.words) for item in items])[:8]
+        return Key(which, self.answer.subject, self.mark.version, rubric)
 
 
 @dataclass
@@ -92,7 +103,7 @@ def read_sheets(course: Course, assignment: str, paths: list[Path], marker: str 
         require_current_points(course, session, assignment)
         hold(session)
         cohort = Cohort(course, session)
-        tasks = {task.key[0]: task for task in _tasks(cohort, assignment)}
+        tasks = {task.key.which: task for task in _tasks(cohort, assignment)}
         wanted: dict[str, list[tuple[str, HandMark]]] = defaultdict(list)
         for path, number, row in rows:
             where = f"{path}, row {number} ({row['student_id']})"
@@ -104,10 +115,10 @@ def read_sheets(course: Course, assignment: str, paths: list[Path], marker: str 
                 mark = _mark_of(row, task, row["marked_by"] or marker or path.name)
                 if says_the_same(mark, task.mark):
                     report.unchanged += 1
-                elif row["key"].split("-")[2] != task.mark.version:
+                elif _key_of(row).version != task.mark.version:
                     raise marked_since(course, task.mark)
                 else:
-                    wanted[task.key[0]].append((where, mark))
+                    wanted[task.key.which].append((where, mark))
             except Refusal as refusal:
                 report.problems.append(f"{where}: {refusal}")
         for which, given in wanted.items():
@@ -170,16 +181,21 @@ def _is_filled(row: Row) -> bool:
     return bool(row["score"] or row["items"] or row["comment"])
 
 
+def _key_of(row: Row) -> Key:
+    parts = row["key"].split("-")
+    return Key(*parts) if len(parts) == len(Key._fields) else Key("", "", "", "")
+
+
 def _task_of(row: Row, tasks: dict[str, Task], assignment: str) -> Task:
-    key = row["key"].split("-")
-    if len(key) != 4 or key[0] not in tasks:
+    key = _key_of(row)
+    if key.which not in tasks:
         raise Refusal(f"Its key is not that of an answer to {assignment} that can now be marked.")
-    task, typed = tasks[key[0]], row["student_id"].lstrip("'").casefold()
+    task, typed = tasks[key.which], row["student_id"].lstrip("'").casefold()
     # A spreadsheet makes 7 of 007, and 2,02E+11 of a long id.
     spellings = {task.student.casefold().lstrip("0"), f"{task.student.lstrip('0')}.0"}
     if typed.lstrip("0") not in spellings and not re.fullmatch(r"\d[.,]?\d*e\+\d+", typed):
         raise Refusal(f"Its key is that of {task.student}; was one column sorted alone?")
-    if key[1] != task.answer.subject:
+    if key.subject != task.answer.subject:
         raise Refusal("The student's answer has changed since the sheet was written.")
     return task
 
@@ -191,8 +207,13 @@ def _mark_of(row: Row, task: Task, by: str) -> HandMark:
     if SPREADSHEET_ERROR.fullmatch(comment):
         raise Refusal(f"The spreadsheet took its comment for a formula, and left {comment}.")
     if row["items"]:
-        if not task.rubric or row["key"].split("-")[3] != task.key[3]:
-            raise Refusal("These items are not its rubric's as that now stands; give a score.")
+        if not task.rubric:
+            raise Refusal("It has no items; give a score.")
+        if _key_of(row).rubric != task.key.rubric:
+            raise Refusal(
+                "The rubric has changed since the sheet was written; write a new sheet, or give "
+                "a score in place of the items."
+            )
         ticks = _ticks(row["items"], task.rubric)
         total = task.rubric.score(ticks)
         if score not in (None, total):

@@ -14,8 +14,12 @@ export function make(tag, attributes, ...children) {
 
 export function inert(tag, attributes, html) {
   const element = make(tag, attributes);
+  element.classList.add("drawn");
   element.innerHTML = html;
   for (const link of element.querySelectorAll("a")) link.target = "_blank";
+  for (const picture of element.querySelectorAll("img[src]")) {
+    picture.onclick = () => find("dialog").open || showDialog(make("img", { src: picture.src, alt: picture.alt }));
+  }
   return element;
 }
 
@@ -40,7 +44,7 @@ export function cellView(cell) {
   const theirs = make("div", {}, heading("Saved by the student"), make("pre", {}, cell.theirs || "Nothing"));
   const ours = make("div", {}, heading("As it ran here"), inert("div", {}, cell.ours || "<pre>Nothing</pre>"));
   return make("div", { class: cell.is_students ? "cell own" : "cell" },
-    inert(cell.is_code ? "pre" : "div", {}, cell.html),
+    cell.is_code ? inert("pre", { class: "code" }, cell.html) : inert("div", {}, cell.html),
     (cell.ours || cell.theirs) && make("div", { class: "outputs" }, theirs, ours));
 }
 

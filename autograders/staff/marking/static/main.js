@@ -172,5 +172,11 @@ run(async () => {
   overview = await call("overview", {});
   const waiting = overview.queues.filter((each) => each.left);
   queue = waiting.find((each) => each.id === sessionStorage.queue) ?? waiting[0] ?? overview.queues[0];
-  await send("show", {});
+  const link = new URLSearchParams(location.search); // from the report
+  if (!link.has("queue")) return send("show", {});
+  if (link.get("course") !== overview.course) {
+    throw new Error("This link is from the report of another course folder. Run regkit mark there.");
+  }
+  await send("show", { queue: link.get("queue"), start: link.get("start") ?? "", move: link.has("start") ? "stay" : "open" });
+  history.replaceState(null, "", location.pathname); // so that a reload does not go back to it
 });

@@ -87,18 +87,18 @@ export function questionScreen(screen, send) {
   const alike = new Map(screen.alike.map((row, n) => [row, alikeView(row, ALIKE_KEYS[n], together)]));
   const alikeHeading = heading("Alike: Shift+Enter also marks those that you choose");
   const text = inert("div", { id: "answer" }, answer.html);
-  const offered = items.reduce((sum, item) => sum + Math.max(item.points, 0), 0);
 
   const left = make("section", {},
     mark.is_outdated && notice("This has changed since it was marked. The old mark counts only once you save it."),
     answer.is_elsewhere && notice("The answer's own cell is empty or short. This is from elsewhere in the notebook."),
+    answer.members > 1 && notice(`This is a group's work: its mark goes to ${answer.members} students.`),
     heading("Answer"), text,
     answer.results.length && heading("This student's results"),
     make("div", { class: "results" }, answer.results.map(resultView)),
     alike.size && alikeHeading, [...alike.values()]);
   const right = make("section", {},
     heading("Rubric"), buttons,
-    offered < screen.points && notice(`The items come to only ${points(offered)} of ${screen.points}.`),
+    screen.offered < screen.points && notice(`The items come to only ${points(screen.offered)} of ${screen.points}.`),
     make("div", { class: "row" }, total, score), comment,
     mark.by && make("p", { class: "soft" }, `Marked ${points(mark.score)} by ${mark.by}.`),
     kept && notice("This shows your unsaved draft."),
@@ -108,10 +108,15 @@ export function questionScreen(screen, send) {
 
   // So that nothing needs scrolling, and nothing is marked unseen.
   const overflows = () => text.scrollHeight > text.clientHeight || left.scrollHeight > left.clientHeight;
-  for (const row of [...alike.values()].reverse()) if (overflows()) row.remove();
-  if (!left.querySelector(".alike")) alikeHeading.remove();
-  for (let size = 18; size >= 13 && overflows(); size--) text.style.fontSize = `${size}px`;
-  if (overflows()) text.after(notice("The answer goes on: Page Down."));
+  const goesOn = notice("The answer goes on: Page Down.");
+  function fit() {
+    for (const row of [...alike.values()].reverse()) if (overflows()) row.remove();
+    if (!left.querySelector(".alike")) alikeHeading.remove();
+    for (let size = 18; size >= 13 && overflows(); size--) text.style.fontSize = `${size}px`;
+    if (overflows()) text.after(goesOn);
+  }
+  fit();
+  for (const picture of text.querySelectorAll("img")) picture.onload = fit; // only then has it a size
 
   const reusable = screen.comments.map((line) => ({ label: line, action: () => change({ comment: `${draft.comment}\n${line}`.trim() }) }));
   const editable = items.map((item, n) => ({ label: `${n + 1}. ${item.words}`, action: () => edit(item) }));

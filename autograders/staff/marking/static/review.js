@@ -48,7 +48,7 @@ export function reviewScreen(screen, send) {
     const reason = field("textarea", `${grade.id} reason`, grade.reason, { class: "reason", rows: grade.reason.split("\n").length, placeholder: "The reason, which the student reads" });
     const view = make("div", { class: (grade.score ?? grade.automatic) === grade.points ? "grade" : "grade lost" },
       key(n < 10 ? String((n + 1) % 10) : "·"), inert("span", {}, grade.title), score, make("b", {}, `/ ${grade.points}`),
-      grade.detail && inert("div", { class: "soft as-typed" }, grade.detail),
+      grade.detail && inert("div", { class: "soft" }, grade.detail),
       reason,
       grade.by && make("div", { class: "soft" }, `By ${grade.by}.`),
       grade.is_outdated && notice("Given before this changed. Accept confirms it; an empty box drops it."));
