@@ -3,57 +3,42 @@
 # ruff: noqa: F811
 
 import csv
-import shutil
 import sqlite3
 from contextlib import closing
 
 import openpyxl
 import pytest
+from browsers import (  # noqa: F401
+    browser,
+    chromium,
+    formgrader,
+    log_in,
+    marking_page,
+    opened,
+    press,
+)
 from filelock import FileLock
 from helpers import A1, A3, A5, Folder
 from playwright.sync_api import expect
-from test_browser import ATTACK, browser, formgrader, log_in  # noqa: F401
+from shown_class import ATTACK, copy_graded
 
+from autograders.staff.files import zipped
 from benchmarks.marking import add_class, items_earned, mark_by_keyboard, serving
 
 SENTENCE = "99.9% on the 500 test images, or 96.4%, or 91% of 300."
 
 
-@pytest.fixture(scope="module")
-def graded(tmp_path_factory, cache):
-    folder = Folder(
-        tmp_path_factory.mktemp("marking") / "course", cache, timezone="America/Sao_Paulo"
-    )
+def hand_in(folder):
     folder.submit("ana", A3, folder.worked(A3))
     folder.submit("007", A3, folder.worked(A3).write("explanation", f"=1+1 {ATTACK}"))
     folder.submit("ana", A5, folder.worked(A5).write("report", SENTENCE))
     folder.submit("ana", A1, folder.blank(A1).write("last", "val_acc = 0.86"))
     folder.submit("007", A1, b"")
-    folder.regkit("grade", "--jobs", 1, code=1)
-    return folder
 
 
 @pytest.fixture
-def folder(folder, graded):
-    shutil.copytree(graded.path, folder.path, dirs_exist_ok=True)
-    return folder
-
-
-def opened(browser, address, **options):
-    page = browser.new_context(viewport={"width": 1280, "height": 800}, **options).new_page()
-    page.goto(address)
-    expect(page.locator("#left")).to_contain_text("left", timeout=60_000)
-    return page
-
-
-def press(page, *keys):
-    """A key, or after a colon a text to type."""
-    for key in keys:
-        if key.startswith(":"):
-            page.keyboard.type(key[1:])
-        else:
-            page.keyboard.press(key)
-        expect(page.locator("body")).to_have_attribute("aria-busy", "false", timeout=60_000)
+def folder(folder, cache):
+    return copy_graded(folder, cache, "marked class", hand_in)
 
 
 def feedback(folder, student, assignment):
@@ -68,16 +53,16 @@ def listed(folder, assignment):
     return {row["student"]: (round(row["score"], 2), row["needs_manual_grade"]) for row in rows}
 
 
-def test_100_answers_by_keyboard_while_grading_holds_the_lock(tmp_path, cache, browser):
+def test_a_class_by_keyboard_while_grading_holds_the_lock(tmp_path, cache, browser):
     folder = Folder(tmp_path / "class", cache)
-    answers = add_class(folder.course, 100)
+    answers = add_class(folder.course, 32)  # each set of items twice
     with FileLock(folder.path / "gradebook.db.lock"), serving(folder.path, A3) as address:
         page = opened(browser, address)
-        measured = mark_by_keyboard(page, 100)
+        measured = mark_by_keyboard(page, 32)
         assert measured["keystrokes an answer"] <= 3 and measured["screens that scroll"] == 0
         expect(page.locator("#left")).to_have_text("0 left")
         press(page, "ArrowLeft", "e", "Enter", ":0,5", "Tab", "Tab", ":Say what λ did.", "Enter")
-        expect(page.locator("#message")).to_contain_text("Marks that changed: 100")
+        expect(page.locator("#message")).to_contain_text("Marks that changed: 32")
     grades = folder.grades()
     for student, text in answers.items():
         earned = items_earned(text)
@@ -85,11 +70,11 @@ def test_100_answers_by_keyboard_while_grading_holds_the_lock(tmp_path, cache, b
     assert "Say what λ did." in feedback(folder, "s0015", A3)
     assert "Say what" not in folder.page("s0000", A3)
     with closing(sqlite3.connect(max(folder.path.glob("backups/*.db")))) as backup:
-        assert backup.execute("select count(marked_at) from regkit_mark").fetchone() == (100,)
+        assert backup.execute("select count(marked_at) from regkit_mark").fetchone() == (32,)
 
 
 def test_two_tas_get_different_answers_and_overwrite_nothing(folder, browser):
-    with serving(folder.path, A3, "--as", "one") as a, serving(folder.path, A3, "--as", "two") as b:
+    with marking_page(folder, A3) as a, serving(folder.path, A3, "--as", "two") as b:
         one, two = opened(browser, a), opened(browser, b, locale="pt-BR")
         assert one.inner_text("#answer") != two.inner_text("#answer")
         for page in (one, two):
@@ -106,7 +91,7 @@ def test_two_tas_get_different_answers_and_overwrite_nothing(folder, browser):
 
 
 def test_a_cut_connection_loses_nothing(folder, browser):
-    with serving(folder.path, A5) as address:
+    with marking_page(folder, A5) as address:
         page = opened(browser, address)
         press(page, "Enter")
         expect(page.locator("#message")).to_contain_text("Not saved")
@@ -126,8 +111,8 @@ def test_a_cut_connection_loses_nothing(folder, browser):
 def test_answers_that_are_alike_are_marked_together(folder, browser):
     text = folder.worked(A3).text("explanation").replace("fell", "dropped")
     folder.submit("bia", A3, folder.worked(A3).write("explanation", text))
-    folder.regkit("grade", A3)
-    with serving(folder.path, A3) as address:
+    folder.regkit("grade", A3, "--jobs", 1)
+    with marking_page(folder, A3) as address:
         page = opened(browser, address)
         expect(page.locator(".alike .added")).to_have_count(1)
         press(page, "a", "c", ":Well put.", "Escape", "w", "Shift+Enter")
@@ -138,7 +123,7 @@ def test_answers_that_are_alike_are_marked_together(folder, browser):
 
 def test_only_a_decision_closes_a_review(folder, browser):
     folder.regkit("due", A1, "2027-03-10")
-    with serving(folder.path, A1) as address:
+    with marking_page(folder, A1) as address:
         page = opened(browser, address)
         press(page, "Enter", "ArrowRight", "ArrowRight", "a", "Enter")
         expect(page.locator("#message")).to_contain_text("Give scores, excuse it, or give zero")
@@ -153,7 +138,7 @@ def test_only_a_decision_closes_a_review(folder, browser):
         assert "Empty twice." in folder.page("007", A1) and "again" not in folder.page("007", A1)
         press(page, "u")
         assert folder.grades()["ana", A1] == (0, "review")
-    with serving(folder.path, A5) as address:
+    with marking_page(folder, A5) as address:
         press(opened(browser, address), "f", ":007", "Enter", "e", "Enter")
     assert folder.grades()["007", A5] == (None, "excused") and "007" not in listed(folder, A5)
     folder.submit("007", A1, folder.worked(A1))
@@ -192,7 +177,7 @@ def test_a_sheet_applies_only_what_is_sure(folder):
     assert "Applied 0; 1 already" in folder.regkit("mark", A3, "--from", back)
     assert "holds marks" in folder.regkit("mark", A3, "--sheet", back, code=2)
     folder.submit("ana", A3, folder.worked(A3).write("explanation", "A wholly new answer."))
-    folder.regkit("grade", A3)
+    folder.regkit("grade", A3, "--jobs", 1)
     back = filled(sheet, ana={"score": "4"}, **{"7": {"score": "1"}})
     printed = folder.regkit("mark", A3, "--from", back, code=1)
     assert "answer has changed" in printed and "marked 2.5 by filled.csv" in printed
@@ -208,9 +193,31 @@ def test_shares_of_a_workbook_keep_text_as_text(folder):
         book.save(path)
     folder.regkit("mark", A3, "--from", "marks-1.xlsx", "--from", "marks-2.xlsx")
     assert listed(folder, A3) == {"ana": (18, False), "007": (18, False)}
+
+
+def test_an_edit_of_the_rubric_moves_marks_but_never_past_the_maximum_or_unseen(folder):
+    folder.regkit("mark", A3, "--sheet", sheet := folder.path / "marks.csv")
+    folder.regkit("mark", A3, "--from", filled(sheet, ana={"items": "A C"}))
+    back = filled(sheet, **{"7": {"items": "A"}})
     folder.edit(f"source/{A3}/{A3}.ipynb", "| 1 | Says what happened", "| 2 | Says what happened")
-    folder.regkit("mark", A3, "--from", "marks-1.xlsx")
-    assert folder.grades()["ana", A3] == (19, "graded")
+    assert "come to 5 (2 + 1 + 1 + 1" in folder.regkit("mark", A3, "--from", back, code=2)
+    assert folder.grades()["ana", A3] == (18, "graded")
+    folder.edit(f"source/{A3}/{A3}.ipynb", "| 1 | Names both", "| 0 | Names both")
+    assert "rubric has changed" in folder.regkit("mark", A3, "--from", back, code=1)
+    assert listed(folder, A3) == {"ana": (19, False), "007": (16, True)}
+
+
+def test_the_page_says_whose_work_it_is_and_keeps_the_items_within_the_maximum(folder, browser):
+    (folder.path / "roster.csv").write_text("id,group\nana,A\nbia,A\n")
+    (folder.path / "work.zip").write_bytes(
+        zipped({"ana.ipynb": bytes(folder.worked(A5).write("report", SENTENCE))})
+    )
+    folder.regkit("import", A5, "work.zip", "--roster", "roster.csv")
+    with marking_page(folder, A5) as address:
+        page = opened(browser, address)
+        expect(page.locator(".notice")).to_contain_text("its mark goes to 2 students")
+        press(page, "e", "Enter", ":3", "Enter")
+        expect(page.locator("dialog")).to_contain_text("would come to 5 of 4")
 
 
 def test_the_formgraders_keys_decide_and_erase_nothing(folder, formgrader, browser):
@@ -244,7 +251,7 @@ def test_the_formgraders_keys_decide_and_erase_nothing(folder, formgrader, brows
 
     folder.submit("ana", A3, folder.worked(A3).write("explanation", "A wholly new answer."))
     folder.submit("007", A3, b"2027-03-10 23:59:30", name="timestamp.txt")
-    folder.regkit("grade", A3)
+    folder.regkit("grade", A3, "--jobs", 1)
     visit("ana", A3, "#explanation")
     pass_on()
     assert folder.grades()["ana", A3] == (16, "needs_marking")
@@ -274,13 +281,11 @@ def test_what_nbgrader_lets_through_changes_no_grade(folder):
         assert book.average_assignment_score(A5) == 14
     folder.submit("007", A5, folder.worked(A5))
     folder.submit("007", A5, b"2027-03-12 20:00", name="timestamp.txt")
-    folder.regkit("grade", A5)
-    assert folder.grades()["007", A5] == (16, "needs_marking")
-
     folder.mark("ana", A3, "explanation", 4)
     folder.edit(f"source/{A3}/{A3}.ipynb", '"points": 4', '"points": 2')
     assert folder.grades()["ana", A3] == (16, "review")
-    folder.regkit("grade", A3)
+    folder.regkit("grade", A3, A5, "--jobs", 1)
+    assert folder.grades()["007", A5] == (16, "needs_marking")
     folder.mark("ana", A3, "explanation", 4)
     assert folder.grades()["ana", A3] == (18, "graded")
 
