@@ -7,9 +7,11 @@ class, and absent from the course's own notebooks and solutions, is evidence.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
+from autograders.engine.limits import Limits
 from autograders.engine.notebook.reading import HandedCell, Ungradable, choose, read_cells
 from autograders.engine.result import Result
 from autograders.staff.course.folder import Course
@@ -94,8 +96,10 @@ def find_leads(course: Course, assignment: str, works: list[Work]) -> list[Lead]
         work.traits = {trait: place for trait, place in traits.items() if trait not in given}
     leads: dict[tuple[Work, Work], Lead] = {}
     for pair, evidence in [*_shared_traits(works), *_names(works)]:
-        are_groupmates = pair[0].term == pair[1].term and {*pair[0].authors} & {*pair[1].authors}
-        if not (pair[0].term and pair[1].term) and not are_groupmates:
+        one, other = pair
+        are_groupmates = one.term == other.term and set(one.authors) & set(other.authors)
+        are_both_earlier = one.term and other.term
+        if not are_groupmates and not are_both_earlier:
             leads.setdefault(pair, Lead(pair)).evidence.append(evidence)
     found = [lead for lead in leads.values() if lead.points >= LEAD]
     return sorted(found, key=lambda lead: (-lead.points, lead.works[0].title, lead.works[1].title))
@@ -120,10 +124,10 @@ def _kind_of(trait: Trait, authors: list[Student]) -> str | None:
         return trait.kind
     words = trait.key.split()
     # A signature that both notebooks have, if only a first name.
-    own = {" ".join(words_in(each)) for a in authors for each in (a.id, *a.name.split()[:1])}
-    if any(
-        len(name) > 2 and not name.isdecimal() and f" {name} " in f" {trait.key} " for name in own
-    ):
+    names = [name for author in authors for name in (author.id, *author.name.split()[:1])]
+    signatures = {" ".join(words_in(name)) for name in names}
+    telling = [each for each in signatures if len(each) > 2 and not each.isdecimal()]
+    if any(f" {signature} " in f" {trait.key} " for signature in telling):
         return "name"
     if len(words) >= LONG_REMARK:
         return f"long {trait.kind}"
@@ -185,5 +189,10 @@ def _given_traits(course: Course) -> set[Trait]:
     given: set[Trait] = set()
     for name, source in course.sources.items():
         for notebook in (source.notebook(), source.notebook(source.solutions)):
-            given.update(traits_of(read_cells(name, notebook, course.limits)))
+            given |= _traits_in(name, notebook, course.limits)
     return given
+
+
+@lru_cache(maxsize=64)  # every assignment asks for those of all the others
+def _traits_in(name: str, notebook: bytes, limits: Limits) -> frozenset[Trait]:
+    return frozenset(traits_of(read_cells(name, notebook, limits)))
