@@ -27,7 +27,7 @@ START, END = "\ue000", "\ue001"  # private-use characters, which mean nothing in
 PLACEHOLDER = re.compile(rf"{START}(\d+){END}")
 CODE_TAG_OR_PLACEHOLDER = re.compile(rf"<code\b.*?</code>|<[^<>]*>|{START}(\d+){END}", re.DOTALL)
 
-# JupyterLab draws with MathJax, which takes more than LaTeX and the converter do.
+# JupyterLab and Colab draw with MathJax, which takes more than LaTeX and the converter do.
 SIZES = ("tiny", "small", "normalsize", "large", "Large", "LARGE", "huge", "Huge")
 MACROS = {
     "mbox": r"\text{#1}",

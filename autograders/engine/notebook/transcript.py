@@ -126,8 +126,15 @@ def given_text(text: str, pictures: tuple[tuple[str, str], ...] = ()) -> str:
     return from_markdown(text, dict(pictures))
 
 
-@lru_cache(maxsize=512)
 def _coloured(code: str) -> str:
+    """Line by line unless a string spans several: Pygments is slow, and a class shares many."""
+    if '"""' in code or "'''" in code or "\\\n" in code:
+        return _highlighted(code)
+    return "\n".join(map(_highlighted, code.strip("\n").split("\n")))
+
+
+@lru_cache(maxsize=2048)
+def _highlighted(code: str) -> str:
     return highlight(code, LEXER, FORMATTER).rstrip()
 
 
