@@ -1,6 +1,6 @@
 """`regkit mark`: the page in real Chromium, and the sheet."""
 
-# ruff: noqa: F811
+# ruff: noqa: F401, F811
 
 import csv
 import sqlite3
@@ -8,15 +8,7 @@ from contextlib import closing
 
 import openpyxl
 import pytest
-from browsers import (  # noqa: F401
-    browser,
-    chromium,
-    formgrader,
-    log_in,
-    marking_page,
-    opened,
-    press,
-)
+from browsers import browser, chromium, formgrader, log_in, marking_page, opened, press
 from filelock import FileLock
 from helpers import A1, A3, A5, Folder
 from playwright.sync_api import expect
