@@ -42,7 +42,9 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
         shown.add_column(heading, justify="right", overflow="fold")
     for row in rows:
         shown.add_row(*map(str, row))
-    console().print(shown)
+    screen = console()
+    shown.collapse_padding = screen.measure(shown).maximum >= screen.width  # before words break
+    screen.print(shown)
 
 
 def summarise(standings: Iterable["Standing"], statuses: Iterable[str]) -> bool:

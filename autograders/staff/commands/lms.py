@@ -56,16 +56,17 @@ def import_(
         raise Refusal("--time goes with --student ID.")
     else:
         done = import_download(course, name, download, *rosters, replace=replace)
-    show_imported(done)
+    show_imported(done, name_the_missing=not student)
 
 
-def show_imported(done: "Imported") -> None:
+def show_imported(done: "Imported", name_the_missing: bool = True) -> None:
     for name, reason in done.unplaced.items():
         say(f"not placed: {name}: {reason}")
     for note in done.notes:
         say(note)
-    for student in done.missing:
-        say(f"missing: {student.id} {student.name}")
+    if name_the_missing:
+        for student in done.missing:
+            say(f"missing: {student.id} {student.name}")
     outcomes = ("new", "updated", "unchanged", "older")
     counts = [
         *map(list(done.outcomes.values()).count, outcomes),
