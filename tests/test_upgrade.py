@@ -2,6 +2,9 @@
 
 `stored/0.1.0.zip` is a Portuguese course with two generated students. It was edited in each way
 that its guide shows: points, wording, an added criterion, a sixth assignment.
+
+`stored/0.2.0.zip` has four generated students, with a group, attempts, marks by rubric, an
+override, an excuse and a file that was not placed.
 """
 
 import itertools
@@ -34,18 +37,30 @@ GRADES_IN_0_1_0 = {
     ("s2", A1): 0,  # a review that a TA closed
     ("s2", A2): 20,  # they added an import to the set-up cell
 }
+GRADES_IN_0_2_0 = {
+    ("s1", A1): (22, "graded"),  # the earlier of two attempts
+    ("s1", A2): (20, "graded"),
+    ("s1", A3): (18, "graded"),
+    ("s1", A4): (20, "graded"),
+    ("s1", A5): (16, "needs_marking"),
+    ("s2", A1): (19.8, "graded"),  # a day late after an extension
+    ("s2", A3): (17.5, "graded"),
+    ("s3", A1): (18, "graded"),  # with an override
+    ("s3", A3): (17.5, "graded"),  # in a group with s2
+    ("s4", A3): (None, "excused"),
+}
 
 
-def restore(folder, cache):
+def restore(folder, cache, release="0.1.0"):
     shutil.rmtree(folder.path)
-    with zipfile.ZipFile(ROOT / "tests/stored/0.1.0.zip") as archive:
+    with zipfile.ZipFile(ROOT / f"tests/stored/{release}.zip") as archive:
         archive.extractall(folder.path)
     folder.configure(f"c.Regkit.cache_folder = {str(cache)!r}")
 
 
 def students_files(folder):
     paths = [*folder.path.glob("submitted/**/*.*"), *folder.path.glob("attempts/**/*.*")]
-    return {path: path.read_bytes() for path in paths}
+    return {path: path.read_bytes() for path in paths if path.is_file()}
 
 
 def test_an_edited_course_keeps_every_edit_and_mark(folder, cache):
@@ -79,6 +94,23 @@ def test_an_edited_course_keeps_every_edit_and_mark(folder, cache):
     assert graded == GRADES_IN_0_1_0
     assert students_files(folder) == before and len(list(folder.path.glob("attempts/s1/*/*/"))) == 1
     assert upgrade(folder.course) is None
+
+
+def test_a_course_of_0_2_0_keeps_every_grade_and_decision(folder, cache):
+    def grades():
+        return {key: grade for key, grade in folder.grades().items() if grade[1] != "missing"}
+
+    restore(folder, cache, "0.2.0")
+    before = students_files(folder)
+    folder.regkit("upgrade")
+    assert grades() == GRADES_IN_0_2_0
+    assert "moved" not in folder.regkit("grade")
+    assert grades() == GRADES_IN_0_2_0 and students_files(folder) == before
+    folder.regkit("feedback")
+    assert "A generated comment." in folder.page("s1", A3)
+    assert "A generated reason." in folder.page("s3", A1)
+    assert "nobody.ipynb" in folder.regkit("unplaced", A3)
+    assert b"A closing word of our own." in bytes(folder.blank(A1))
 
 
 @pytest.mark.parametrize(
