@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from autograders.engine.assignment import AssignmentSpec, SpecCell
 from course_lib.language import _
 
+from .other_release import rules_not_stated, states_other_values
 from .reading import HandedCell
 
 FENCE = re.compile(r"^```\w*[ \t]*$\n?", re.MULTILINE)
@@ -40,6 +41,8 @@ class Repaired:
         self.notes: list[str] = []
         self.unfound: list[SpecCell] = []  # answer cells that could not be identified
         self.is_of_another_release = False
+        self.cells_with_other_values: list[str] = []
+        self.rules_not_stated: list[str] = []  # the titles of criteria
         self.placed: dict[str, Cell] = {}
         by_label = {cell.id: cell for cell in spec.released}
         by_source = {c.source.strip(): c for c in spec.released if not c.is_students}
@@ -88,6 +91,8 @@ class Repaired:
         differs = handed.source.strip() not in ("", origin.source.strip())
         edited = differs and not handed.is_as_released()
         self.is_of_another_release |= differs and not edited
+        if differs and origin.kind != "code":
+            self._compare_texts(handed.source, origin)
         if edited:
             self.notes.append(_("A given cell had been edited; the original was put back."))
         if edited and handed.kind == "code":
@@ -104,6 +109,12 @@ class Repaired:
             added = "\n".join(line for line in handed.source.splitlines() if line not in given)
             if added.strip():
                 self._add(handed, "markdown", added)
+
+    def _compare_texts(self, theirs: str, origin: SpecCell) -> None:
+        if origin.role == "rules":
+            self.rules_not_stated += rules_not_stated(theirs, origin)
+        elif states_other_values(theirs, origin.source):
+            self.cells_with_other_values.append(origin.id)
 
     def _add(
         self, handed: HandedCell, kind: str, source: str, origin: SpecCell | None = None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from autograders.engine.execution.messages import Stream
 from autograders.engine.notebook.reading import Choice
 from autograders.engine.notebook.repair import Repaired
 
@@ -31,8 +32,8 @@ def review_reasons(attempt: Attempt, choice: Choice, repaired: Repaired) -> list
         reasons += _cells_that_worked_for_the_student(attempt)
         if not reasons and _may_have_trained_unseen(attempt):
             reasons.append(Reason("It gives answers without the runs behind them."))
-        if repaired.is_of_another_release:
-            reasons += _rules_that_may_be_new(attempt)
+        reasons += _functions_that_worked_for_the_student(attempt)
+        reasons += _changes_since_its_release(attempt, repaired)
         if repaired.unfound and any(verdict.mistake == "no-answer" for verdict in attempt.lost):
             reasons.append(Reason("Answers are missing, and so are the cells meant for them."))
     rival_may_be_better = choice.had_rivals and (attempt.lost or attempt.written)
@@ -50,13 +51,29 @@ def _limits_met(attempt: Attempt) -> Iterator[Reason]:
         yield Reason(text, next(iter(attempt.record.stops), None))
 
 
-def _rules_that_may_be_new(attempt: Attempt) -> Iterator[Reason]:
+def _changes_since_its_release(attempt: Attempt, repaired: Repaired) -> Iterator[Reason]:
+    earlier = "It was made from an earlier release of the notebook"
+    if repaired.cells_with_other_values:
+        cell = repaired.cells_with_other_values[0]
+        yield Reason(f"{earlier}, whose cell `{cell}` gives other values than today's.")
     for verdict in attempt.lost:
-        if verdict.mistake in CONVENTIONS:
-            yield Reason(
-                "It was made from an earlier release of the notebook, which may not have stated "
-                f"this rule: {verdict.message}"
-            )
+        if verdict.title in repaired.rules_not_stated:
+            yield Reason(f"{earlier}, which did not state this rule: {verdict.title}")
+        elif repaired.is_of_another_release and verdict.mistake.endswith(CONVENTIONS):
+            yield Reason(f"{earlier}, which may not have stated this rule: {verdict.message}")
+
+
+def _functions_that_worked_for_the_student(attempt: Attempt) -> Iterator[Reason]:
+    """Their self-check tried it too, perhaps with another version of a library."""
+    if not any(verdict.mistake == "function-failed" for verdict in attempt.lost):
+        return
+    for position, outputs in attempt.record.outputs.items():
+        cell = attempt.cells[position]
+        passed_there = "✓" in cell.saved_output and "✗" not in cell.saved_output
+        fails_here = any(isinstance(each, Stream) and "✗" in each.text for each in outputs.kept)
+        if not cell.is_students and passed_there and fails_here:
+            yield Reason("A function that ran on the student's computer failed here.", position)
+            return
 
 
 def _skipped_statements(attempt: Attempt) -> Iterator[Reason]:
