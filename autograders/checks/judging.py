@@ -37,11 +37,16 @@ def expect(
     if among(right):
         return
     received = _("Received {answer}.", answer=answer.quote)
-    if isinstance(answer.value, TypedNumber) and any(map(answer.value.is_rough_for, right)):
-        raise Problem("too-rough", f"{received} {_('Give two significant digits or more.')}")
+    is_rough = isinstance(answer.value, TypedNumber) and any(map(answer.value.is_rough_for, right))
+    more_digits = _("Give two significant digits or more.")
     for mistake in mistakes:
         if among(mistake.produces):
-            raise Problem(mistake.code, f"{received} {mistake.explanation} {advice}")
+            message = f"{received} {mistake.explanation} {advice}"
+            if is_rough:  # there is no telling which it is
+                raise Problem(f"{mistake.code}-or-too-rough", f"{message} {more_digits}")
+            raise Problem(mistake.code, message)
+    if is_rough:
+        raise Problem("too-rough", f"{received} {more_digits}")
     raise Problem("wrong-value", f"{received} {_('Your runs do not bear this out.')} {advice}")
 
 
