@@ -54,6 +54,19 @@ def test_the_exercise_is_released_and_its_self_check_works(course):
         (DROPOUT + "return h * (rng.random(h.shape) >= p)", 7, "no-rescaling"),
         (DROPOUT + "return h * (rng.random(h.shape) < p) / p", 7, "keep-for-drop"),
         (DROPOUT + "return h * (rng.random(h.shape[1]) >= p) / (1 - p)", 7, "test_drops"),
+        (DROPOUT + "return h * (rng.random(h.shape) >= p) / (1 - p + 1e-5)", 10, None),
+        (DROPOUT + "return h * (np.random.rand(*h.shape) >= p) / (1 - p)", 7, "not-from-rng"),
+        (
+            DROPOUT + "return h * (np.random.default_rng(0).random(h.shape) >= p) / (1 - p)",
+            7,
+            "not-from-rng",
+        ),
+        (
+            DROPOUT + "rng.seed(0); return h * (rng.random(h.shape) >= p) / (1 - p)",
+            4,
+            "function-failed",
+        ),
+        (L2 + "return lam * w, np.zero_like(b)", 6, "function-failed"),
         (L2 + "return lam * w, lam * b", 8, "penalised-bias"),
         (L2 + "return 2 * lam * w, 0 * b", 8, "no-half"),
         (L2 + "return lam * w", 6, "wrong-shape"),
@@ -75,6 +88,12 @@ def test_the_exercise_is_released_and_its_self_check_works(course):
 def test_other_ways_pass_and_each_mistake_costs_once(course, code, score, mistake):
     notebook = course.worked(NAME).append_to("write", code)
     assert outcome(course, notebook) == (score, {mistake} - {None}, False)
+
+
+def test_a_function_that_ran_with_the_students_numpy_goes_to_a_person(course):
+    notebook = course.worked(NAME).append_to("write", L2 + "return np.float_(lam) * w, 0 * b")
+    notebook["cells"][-1]["outputs"] = [{"output_type": "stream", "text": "✓ Complete"}]
+    assert outcome(course, notebook) == (6, {"function-failed"}, True)
 
 
 def test_constants_earn_nothing(course):

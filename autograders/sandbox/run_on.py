@@ -11,10 +11,13 @@ import copy
 import errno
 import re
 import sys
+import traceback
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from types import FunctionType, ModuleType
+from types import FrameType, FunctionType, ModuleType
 from typing import Any
+
+from course_lib.forms.functions import outcome_of
 
 HOOK, LAST_VALUE = "__regkit_may_skip__", "__regkit_last_value__"
 DEEPEST = 4  # Python allows only so many nested blocks
@@ -95,7 +98,9 @@ class RunOn:
         is_consequence = self._is_consequence(error)
         self.skips += 1
         variables = {**frame.f_globals, **frame.f_locals}
-        is_ours = _comes_of_running_here(error) or _may_come_of_a_version(error, variables)
+        is_ours = _comes_of_running_here(error) or (
+            _may_come_of_a_version(error, variables) and not _is_in_a_graded_function(frame)
+        )
         if not (is_consequence or is_ours) or self.skips > MOST_SKIPS:
             return False
         self.undefined |= statement.defines
@@ -171,6 +176,11 @@ def _may_come_of_a_version(error: BaseException | None, variables: dict[str, Any
         return is_removed_from_numpy or owner.partition(".")[0] in LIBRARIES
     call = re.match(r"([\w.]+)\(\) got an unexpected keyword", str(error))
     return isinstance(error, TypeError) and call is not None and call[1] not in variables
+
+
+def _is_in_a_graded_function(frame: FrameType) -> bool:
+    """There a typo, which looks just like another version's name, has to fail."""
+    return any(each.f_code is outcome_of.__code__ for each, _line in traceback.walk_stack(frame))
 
 
 def _is_data(value: object) -> bool:

@@ -58,11 +58,17 @@ def _label(attempt: Attempt, position: int) -> str:
 
 
 def _skipped(statement: str, error: str) -> str:
+    quoted = {"statement": statement.partition("\n")[0][:80], "error": error[:120]}
+    if error.startswith(("AttributeError", "TypeError")):
+        return _(
+            "`{statement}` has a misspelt name, or one from another version of the library "
+            "(`{error}`). It was skipped, with whatever depends on it, and the rest ran.",
+            **quoted,
+        )
     return _(
         "`{statement}` needs something that the grader lacks (`{error}`). It was skipped, with "
         "whatever depends on it, and the rest ran.",
-        statement=statement.partition("\n")[0][:80],
-        error=error[:120],
+        **quoted,
     )
 
 
