@@ -9,7 +9,11 @@ from course_lib.forms.typed_numbers import TypedNumber
 
 INTERVAL = r"\b(c\.?i|i\.?c|interval\w*|confi\w+|wilson)\b"
 CONFIDENCE_LEVEL = re.compile(rf"95 *%(?= *(de )?{INTERVAL})|{INTERVAL}( +[a-zç]+){{0,3}} +95 *%")
-SETTING = re.compile(r"(\b(lam|drop|dropout|p|eps|rotation|patience|epochs)|λ|ε) *= *[\d.,]+")
+SETTING = re.compile(
+    r"(\b(lam|drop|dropout|p|eps|rotation|patience|epochs)|λ|ε) *= *[\d.,]+"
+    r"|\b\d+ +(epochs|[ée]pocas|steps|passos|iterations|iterações)\b"
+)
+OTHER_SIZE_FOR_THE_TEST = re.compile(r"\b[34]00( +(?!val|tr)\w+){0,2} +test")
 BEYOND_US = re.compile(r"ninety|eighty|noventa|oitenta|hundred|!\[|<img", re.IGNORECASE)
 LOWEST_ACCURACY = 0.35  # a smaller figure is a setting, an error rate or a margin
 
@@ -32,7 +36,8 @@ class Sentence:
             if re.search(r"\b(val\b|valid|trein|train)", clause):
                 if "test" not in clause:
                     continue
-                numbers = [number for number in numbers if number.value not in (300, 400)]
+                if not OTHER_SIZE_FOR_THE_TEST.search(clause):
+                    numbers = [number for number in numbers if number.value not in (300, 400)]
             claims += numbers
         return (
             any(map(self._is_the_accuracy, claims))

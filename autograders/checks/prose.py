@@ -5,6 +5,9 @@ import re
 from course_lib.forms.typed_numbers import NUMBER, TypedNumber
 
 SPELLINGS = {
+    r"(?s)<!--.{0,2000}?-->": " ",
+    r"(?s)~~.{0,2000}?~~|<(s|del|strike)>.{0,2000}?</\1>": " ",  # struck out
+    r"</?[a-z]+(\s+[\w-]+\s*=[^<>]*)?/?>|\]\([^()\s]*\)": " ",  # a tag, or a link's address
     r"\{,\}": ",",  # LaTeX's decimal comma
     r"\\[,;! ]|[\\$*_~{}`]": " ",
     r"\b(per ?cent|por ?cento)\b": "%",
