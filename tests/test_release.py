@@ -119,6 +119,7 @@ def test_a_zip_alone_can_be_solved_and_checked_in_portuguese(tmp_path, cache):
         ),
         (f"autograders/test_{A1}.py", 'step="best"', 'step="bset"', "names the step 'bset'"),
         (f"autograders/test_{A1}.py", "import task1", "import task11", "cannot be loaded"),
+        (f"source/{A1}/task1.py", "BASELINE =", "LAMS = (0.015, 0.4)\nBASELINE =", "never gives"),
     ],
 )
 def test_release_refuses(folder, file, old, new, cause):

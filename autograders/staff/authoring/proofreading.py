@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from rapidfuzz import fuzz, process
 
+from autograders.checks import figures_in
 from autograders.staff.course.catalogues import SOURCE_LANGUAGE
 from autograders.staff.course.source import Source
 
@@ -23,6 +24,7 @@ PICTURE = re.compile(
 def proofread(source: Source, locale: str) -> tuple[list[str], list[str]]:
     """The faults, and the warnings."""
     faults = [*_leaks(source), *_mistyped_markers(source), *_missing_pictures(source)]
+    faults += _values_not_stated(source)
     warnings = [
         f"the hidden tests in cell {cell_id!r} are left out, and count for nothing. "
         "Write them as criteria."
@@ -67,6 +69,18 @@ def _mistyped_markers(source: Source) -> Iterator[str]:
             )
         elif cell.id.endswith("rubric"):
             yield f"cell {cell.id!r} would reach students; start it with === BEGIN MARK SCHEME ===."
+
+
+def _values_not_stated(source: Source) -> Iterator[str]:
+    """As when a list was typed into the text, and has since changed in the task module."""
+    typed = [number.value for cell in source.spec.released for number in figures_in(cell.source)]
+    for name, values in source.lists.items():
+        absent = [value for value in values if float(f"{value:g}") not in typed]
+        if absent:
+            yield (
+                f"its task module's {name} has {absent[0]:g}, which the notebook never gives. "
+                f"Write {{{{ {name} }}}} in the text, or call it _{name} if it is no rule."
+            )
 
 
 def _missing_pictures(source: Source) -> Iterator[str]:

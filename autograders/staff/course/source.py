@@ -32,6 +32,7 @@ class Source:
     texts: dict[str, str]  # all that is to be translated, and where each text stands
     untranslated: set[str]
     hidden_tests: list[str]  # the ids of the cells that they were taken out of
+    lists: dict[str, tuple[float, ...]]  # the task module's constants that are lists of numbers
 
     def notebook(self, answers: Mapping[str, str] | None = None) -> bytes:
         """The released notebook, or the one a student would hand in after giving `answers`."""
@@ -99,7 +100,15 @@ def read_source(folder: Path, course: Path, locale: str, shared: Mapping[str, st
         texts=texts,
         untranslated=texts.keys() - translated,
         hidden_tests=notebook.hidden_tests,
+        lists={name: tuple(value) for name, value in values.items() if _is_a_list(name, value)},
     )
+
+
+def _is_a_list(name: str, value: object) -> bool:
+    is_constant = name.isupper() and not name.startswith("_")
+    if not (is_constant and isinstance(value, list | tuple)):
+        return False
+    return all(isinstance(item, int | float) for item in value)
 
 
 def _load(content: Content, task_files: list[Path]) -> tuple[list[Criterion], ModuleType | None]:
