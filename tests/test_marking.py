@@ -92,12 +92,22 @@ def test_a_cut_connection_loses_nothing(folder, browser):
         expect(page.locator("#message")).to_contain_text("cannot be reached")
         page.context.set_offline(False)
         page.reload()
-        expect(page.locator("#total")).to_have_text("2 / 4, and 2")
+        expect(page.locator("#total")).to_have_text("2 / 4, and 2 / 2")
         page.route("**/api/mark", lambda route: (route.fetch(), route.abort()), times=1)
         press(page, "Enter", "Enter")  # the first arrives, but its reply does not
         expect(page.locator("#left")).to_have_text("0 left")
     assert folder.grades()["ana", A5] == (18, "graded")
     assert "<mfrac>" in feedback(folder, "ana", A5)
+
+
+def test_a_typed_score_does_not_decide_a_criterion_unseen(folder, browser):
+    with marking_page(folder, A5) as address:
+        page = opened(browser, address)
+        press(page, "s", ":4", "Enter")
+        expect(page.locator("#message")).to_contain_text("Press 4 to give it")
+        assert folder.grades()["ana", A5] == (14, "needs_marking")
+        press(page, "4", "Enter")
+    assert folder.grades()["ana", A5] == (20, "graded")
 
 
 def test_answers_that_are_alike_are_marked_together(folder, browser):

@@ -49,9 +49,10 @@ function draw(screen) {
 function drawFrame() {
   const about = current?.about;
   const name = showsNames ? `${about?.name} ${about?.student}` : "Name hidden";
-  const clash = about?.with ? ` · ${about.with} has this open too` : "";
+  const marker = localStorage.marker || overview.marker;
+  const clash = about?.with && about.with !== marker ? ` · ${about.with} has this open too` : "";
   find("#who").textContent = about ? `${about.place ? `No. ${about.place} · ` : ""}${name}${clash}` : "";
-  find("#marker").textContent = `Marking as ${localStorage.marker || overview.marker}`;
+  find("#marker").textContent = `Marking as ${marker}`;
   const labels = { ArrowLeft: "←", ArrowRight: "→", Enter: "Enter" };
   find("footer").replaceChildren(...Object.entries(keys()).map(([name, [label, action]]) =>
     make("button", { tabindex: -1, onclick: () => run(action) }, key(labels[name] ?? name.toUpperCase()), ` ${label}`)));

@@ -16,6 +16,7 @@ export function questionScreen(screen, send) {
     score: mark.score !== null && !mark.ticks ? points(mark.score) : "",
     comment: mark.comment,
     isGiven: mark.score !== null,
+    decided: answer.undecided.filter((c) => c.score !== null).map((c) => c.id),
   };
   const together = new Set(screen.alike.filter((row) => !row.pieces.length && !row.results.length));
 
@@ -26,18 +27,19 @@ export function questionScreen(screen, send) {
 
   function toggle(choice) {
     const ticks = { ...draft.ticks, [choice.id]: !draft.ticks[choice.id] };
-    change(items.includes(choice) ? { ticks, score: "", isGiven: true } : { ticks });
+    change(items.includes(choice) ? { ticks, score: "", isGiven: true } : { ticks, decided: [...draft.decided, choice.id] });
   }
 
   function tickAll(on) {
     const ticks = Object.fromEntries(choices.map((choice) => [choice.id, on && choice.points >= 0]));
-    change({ ticks, score: "", isGiven: true });
+    change({ ticks, score: "", isGiven: true, decided: answer.undecided.map((c) => c.id) });
   }
 
   function refresh() {
     const earned = (list) => list.reduce((sum, each) => sum + (draft.ticks[each.id] ? each.points : 0), 0);
     const byItems = points(Math.min(Math.max(earned(items), 0), screen.points));
-    const more = answer.undecided.length ? `, and ${points(earned(answer.undecided))}` : "";
+    const left = points(answer.undecided.reduce((sum, each) => sum + each.points, 0));
+    const more = answer.undecided.length ? `, and ${points(earned(answer.undecided))} / ${left}` : "";
     total.textContent = `${draft.score || (draft.isGiven ? byItems : "–")} / ${screen.points}${more}`;
     choices.forEach((choice, n) => {
       const counts = !(draft.score && items.includes(choice));
@@ -49,6 +51,13 @@ export function questionScreen(screen, send) {
 
   async function save(withAlike) {
     if (!draft.isGiven && !draft.score.trim()) throw new Error("Press the items earned, A for all, or 0 for none.");
+    // Whoever types a score may not have looked at the items.
+    const open = draft.score.trim() && answer.undecided.find((c) => !draft.decided.includes(c.id));
+    if (open) {
+      document.activeElement.blur();
+      const n = choices.indexOf(open) + 1;
+      throw new Error(`Item ${n}, in italics, is apart from that score. Press ${n} to give it, or twice to refuse it.`);
+    }
     const rows = withAlike ? [...together].filter((row) => alike.get(row).isConnected) : [];
     const answers = [answer, ...rows.flatMap((row) => row.answers)];
     const ticksOf = (list) => Object.fromEntries(list.map((each) => [each.id, Boolean(draft.ticks[each.id])]));
