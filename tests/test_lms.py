@@ -111,6 +111,22 @@ def test_moodle_round_trip(folder, right, wrong):
     assert upload == sheet.format(8, "", 0, 7)  # unmarked work stays blank even then
 
 
+def test_a_grade_given_in_the_lms_is_left_and_our_own_is_renewed(folder, right, wrong):
+    def upload(notebook, sheet, *options):
+        download = save(folder, "m.zip", {"Ana_71_assignsubmission_file/a.ipynb": notebook})
+        folder.regkit("import", A1, download, "--replace")
+        folder.regkit("grade")
+        return filled(folder, sheet, A1, *options)
+
+    sheet = "Identifier,Full name,Grade,Maximum grade,Feedback comments\r\n71,Ana,7.00,10.00,\r\n"
+    unchanged, printed = upload(wrong, sheet)
+    assert unchanged == sheet and "7.00 was given in the LMS; --overwrite puts 7.5" in printed
+    ours, _printed = upload(wrong, sheet, "--overwrite")
+    renewed, printed = upload(right, ours)
+    assert ",Ana,10," in renewed and "7.5 becomes 10" in printed
+    assert ",Ana,8," in upload(right, ours.replace(",Ana,7.5,", ",Ana,8,"))[0]
+
+
 def test_blackboard_round_trip_with_deadlines(folder, right, wrong):
     folder.configure('c.Regkit.timezone = "America/Sao_Paulo"')
 

@@ -114,6 +114,9 @@ def export(
     missing_as_zero: Annotated[
         bool, Option("--missing-as-zero", help="With --fill: 0 where nothing was handed in.")
     ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="With --fill: also replace grades given in the LMS.")
+    ] = False,
 ) -> None:
     """Write the grades as CSV, or into an LMS's gradebook file."""
     course = current_course()
@@ -128,8 +131,8 @@ def export(
 
     safe_output(course, output)
     names = chosen_assignments(course, assignments)
-    if not fill and (column or missing_as_zero):
-        raise Refusal("--column and --missing-as-zero go with --fill FILE.")
+    if not fill and (column or missing_as_zero or overwrite):
+        raise Refusal("--column, --missing-as-zero and --overwrite go with --fill FILE.")
     with read_cohort(course) as cohort:
         standings = list(cohort.standings(names))
     is_partial = has_held_up_work(course, assignments)
@@ -139,7 +142,7 @@ def export(
         book = LmsGradebook(fill)
         if book.sheet.is_workbook != (output.suffix.lower() == ".xlsx"):
             raise Refusal(f"{fill} is written back as it came, so end {output} in the same way.")
-        upload = GradeUpload(book, bool(assignments), column, missing_as_zero, course)
+        upload = GradeUpload(book, bool(assignments), column, missing_as_zero, course, overwrite)
         upload.participants = cohort.participants
         upload.unplaced = {name: still_unplaced(course, name, standings) for name in names}
         write_whole(output, upload.fill(standings))

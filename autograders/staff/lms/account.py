@@ -3,6 +3,7 @@
 import html
 import re
 
+from autograders.checks import figures_in
 from autograders.engine.result import REVIEW
 from autograders.staff.course.folder import Course
 from autograders.staff.files import digest
@@ -63,6 +64,13 @@ def with_account(present: str, account: str, as_html: bool) -> str:
             return present[: earlier.start()] + block + present[earlier.end() :]
     separator = "<br><br>" if as_html else "\n\n"
     return f"{present}{separator}{block}" if present.strip() else block
+
+
+def score_in_account(feedback: str) -> float | None:
+    """The one that our last account in a feedback cell gave."""
+    accounts = [found[2] for found in BLOCK.finditer(feedback)]
+    figures = figures_in(accounts[-1]) if accounts else []
+    return figures[0].value if figures else None
 
 
 def _check(body: str) -> str:

@@ -1,5 +1,6 @@
 """`regkit export --fill`: final scores, and an account of each, into the LMS's own file."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,10 +16,10 @@ from autograders.staff.refusal import Refusal
 from autograders.staff.times import parse_time
 from course_lib.forms.answers import simplified
 
-from .account import account_of, with_account
+from .account import account_of, score_in_account, with_account
 from .gradebook_file import LmsGradebook, Row, put
 from .roster import name_in
-from .spreadsheet import as_text, cell
+from .spreadsheet import as_text, cell, number_in
 
 IMPORT_AGAIN = "import the zip again, with this file as --roster"
 
@@ -30,6 +31,7 @@ class GradeUpload:
     title: str | None = None  # of the one assignment's column
     missing_as_zero: bool = False
     course: Course | None = None  # with it, feedback is written and hand-in times are checked
+    overwrite: bool = False  # grades that were given in the LMS
     participants: dict[tuple[str, str], Participant] = field(default_factory=dict)
     unplaced: dict[str, list[Unplaced]] = field(default_factory=dict)  # by assignment
     scores: int = 0
@@ -87,6 +89,7 @@ class GradeUpload:
             self.notes.append(f"{name}: the file states no maximum; scores are out of {out_of:g}.")
         elif maximum != out_of:
             self.notes.append(f"{name}: scaled from {out_of:g} to the LMS's {maximum:g} points.")
+        scale = (maximum or out_of) / out_of
         owners, feedback = self._owners(work), self.book.feedback_column(column)
         self._check_that_nobody_only_looks_missing(name, owners)
         if feedback is None and self.course and self.book.lms != "canvas":
@@ -99,9 +102,14 @@ class GradeUpload:
                 if not owner or owner.student.id == lms_id
                 else f"{owner.student.id}, {lms_id}"
             )
+            score = ((owner and owner.score) or 0) * scale
+            if status == "graded" and not _is_blank_or(present, score):
+                if self._was_given_in_the_lms(row, present, feedback, scale):
+                    status = f"{present} was given in the LMS; --overwrite puts {round(score, 2):g}"
+                else:
+                    self.notes.append(f"{name}, {who}: {present} becomes {round(score, 2):g}.")
             if status == "graded" or (status == "missing" and self.missing_as_zero and not present):
-                score = (owner and owner.score) or 0
-                self.book.write(row, column, score * (maximum or out_of) / out_of)
+                self.book.write(row, column, score)
                 self.scores += 1
             elif status == "excused" and self.book.lms == "canvas":
                 put(row, column, present if present.upper() == "EX" else "EX")
@@ -111,6 +119,15 @@ class GradeUpload:
                 self.notes.append(f"{name}, {who}: left as it was ({status}).")
             if owner and feedback is not None and status in ("graded", "failed"):
                 self._write_account(row, feedback, owner)
+
+    def _was_given_in_the_lms(
+        self, row: Row, present: str, feedback: int | None, scale: float
+    ) -> bool:
+        """One of ours has its account beside it. With no feedback column, there is no telling."""
+        if self.overwrite or feedback is None:
+            return False
+        ours = score_in_account(cell(row, feedback))
+        return ours is None or not _is_blank_or(present, ours * scale)
 
     def _rows_of(self, standing: Standing) -> list[str]:
         participant = self.participants.get((standing.student.id, standing.assignment))
@@ -197,3 +214,9 @@ class GradeUpload:
         if not as_html:  # its "smart text" runs tags too
             account = re.sub(r"<(?=\S)", "< ", account)
         put(row, column, with_account(present, account, as_html))
+
+
+def _is_blank_or(present: str, score: float) -> bool:
+    """Words such as Blackboard's "Needs Grading" are no grade."""
+    number = number_in(present)
+    return number is None or math.isclose(number, score, rel_tol=0.001, abs_tol=0.011)
