@@ -148,3 +148,33 @@ def test_a_moodle_file_sent_again_does_not_take_the_later_time(folder):
         folder.regkit("import", A1, "m.zip", "--roster", "w.csv")
     first, second = folder.regkit("attempts", A1, "71").splitlines()[:2]
     assert first.startswith("1. no time") and second.startswith("2. 2020-03-17 10:00")
+
+
+def test_work_that_comes_with_no_time_of_its_own_after_the_due_date_waits(folder):
+    def moodle(**files):
+        entries = {f"{who}_assignsubmission_file/a.ipynb": data for who, data in files.items()}
+        (folder.path / "m.zip").write_bytes(zipped(entries))
+        folder.regkit("import", A1, "m.zip", "--roster", "w.csv")
+
+    def grades():
+        folder.regkit("grade")
+        return [grade for key, grade in sorted(folder.grades().items()) if key[1] == A1]
+
+    right, wrong = (bytes(folder.worked(A1).append_to("last", c)) for c in ("", "val_acc = 0.5"))
+    sheet = "Identifier,Full name,Grade,Last modified (submission)\n"
+    sheet += "71,Ana,,2020-03-17 10:00\n72,Bia,,2020-03-17 11:00\n73,Caio,,-\n74,Davi,,-\n"
+    (folder.path / "w.csv").write_text(sheet)
+    (folder.path / "a.ipynb").write_bytes(right)
+    folder.configure("c.Regkit.timezone = 'America/Sao_Paulo'")
+    folder.regkit("due", A1, "2020-03-17 23:59")
+    moodle(Ana_71=wrong, Bia_72=wrong)
+    for _twice in range(2):
+        moodle(Ana_71=wrong, Bia_72=right, Caio_73=right)
+    folder.regkit("import", A1, "a.ipynb", "--student", "74")
+    assert grades() == [(15, "graded"), *[(20, "review")] * 3]
+
+    sheet = sheet.replace("17 11:00", "18 11:00").replace("Caio,,-", "Caio,,2020-03-17 23:00")
+    (folder.path / "w.csv").write_text(sheet)
+    moodle(Ana_71=wrong, Bia_72=right, Caio_73=right)
+    folder.regkit("handed-in", A1, "74", "2020-03-16 08:00")
+    assert grades() == [(15, "graded"), (18, "graded"), (20, "graded"), (20, "graded")]

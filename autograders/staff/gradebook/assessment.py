@@ -94,6 +94,8 @@ class Assessor:
                 reasons.append(f"{submission.handed_in} {GIVE_THE_TIME}")
             elif standing.origin and standing.origin.late:
                 reasons.append(f"The LMS marks it late, but does not say how late. {GIVE_THE_TIME}")
+            elif standing.origin and standing.origin.may_be_late(standing.due):
+                reasons.append(f"It was imported after the due date, with no time. {GIVE_THE_TIME}")
         for shift in self.due_date.doubts:
             if self.policy.penalty_for(standing, shift) != standing.penalty:
                 reasons.append(

@@ -92,7 +92,8 @@ class History:
         submission = attempt.submission
         if submission.time or not self.due:
             return self.after_penalty(attempt, 100) < 100
-        may_be_late = submission.handed_in or (attempt.origin and attempt.origin.late)
+        origin = attempt.origin
+        may_be_late = submission.handed_in or (origin and origin.may_be_late(self.due))
         return bool(may_be_late) and self.policy.penalises(submission.student)
 
     def after_penalty(self, attempt: Attempt, points: float) -> float:

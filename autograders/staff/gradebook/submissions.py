@@ -38,6 +38,7 @@ class Origin(BaseModel):
     is_draft: bool = False
     is_withdrawn: bool = False  # by `import --replace`, as it came from the wrong download
     turn: int = 0  # larger for one that took another's place, whatever its source
+    came_by: datetime | None = None  # when it was imported, if it should have had a time
 
     @staticmethod
     def path(course: Course, student: str, assignment: str) -> Path:
@@ -54,6 +55,10 @@ class Origin(BaseModel):
             return cls.model_validate_json(path.read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValidationError):
             return None
+
+    def may_be_late(self, due: datetime) -> bool:
+        """For work that has no time."""
+        return self.late or (self.came_by is not None and self.came_by > due)
 
     def write(self, path: Path) -> None:
         if self != Origin.read(path):

@@ -16,6 +16,7 @@ from autograders.staff.gradebook.attempts import (
     earlier_attempts,
     origin_path,
 )
+from autograders.staff.gradebook.marks import now
 from autograders.staff.gradebook.submissions import SECRET, TIMESTAMP, Origin, Submission
 from autograders.staff.times import parse_time
 
@@ -64,6 +65,11 @@ class Filer:
         same = next((a for a in attempts if _has_same_number_and_time(a.origin, new)), None)
         if not same:
             files = _files(hand_in)
+            if not forced and _has_the_time_of_other_files(new, files, attempts):
+                new.time = ""
+            replaces_work = latest and not forced and lms != "canvas"  # which marks late work
+            if not new.time and (hand_in.may_be_late or replaces_work):
+                new.came_by = now()
             parts = (part for file in files.items() for part in file)
             new.digest = digest(new.time, lms in NUMBERS_ATTEMPTS and new.order, *parts)
             alike = [a for a in attempts if _may_be_same(a.origin, new) and _holds(a, files)]
@@ -118,10 +124,11 @@ class Filer:
             known = {"digest": old.digest, "turn": old.turn, "is_withdrawn": old.is_withdrawn}
             known |= {"order": max(old.order, new.order), "label": new.label or old.label}
             if not new.time:
-                known |= {"time": old.time, "is_draft": old.is_draft}
+                known |= {"time": old.time, "is_draft": old.is_draft, "came_by": old.came_by}
             attempt.origin = new.model_copy(update=known)
         else:
-            attempt.origin = new.model_copy(update={"turn": next_turn if attempt.is_latest else 0})
+            turn = next_turn if attempt.is_latest else 0
+            attempt.origin = new.model_copy(update={"turn": turn, "came_by": None})
         self._save(attempt)
 
     def _save(self, attempt: Attempt) -> None:
@@ -178,6 +185,19 @@ def _has_same_number_and_time(old: Origin | None, new: Origin) -> bool:
     return bool(old and new.lms == "canvas" and new.time) and (
         old is not None and (old.lms, old.order, old.time) == (new.lms, new.order, new.time)
     )
+
+
+def _has_the_time_of_other_files(
+    new: Origin, files: dict[str, bytes], attempts: list[Attempt]
+) -> bool:
+    """As when a new zip of Moodle's comes with the worksheet of an earlier one."""
+    dated_so = [
+        attempt
+        for attempt in attempts
+        if attempt.origin and attempt.origin.time == new.time and not attempt.origin.is_withdrawn
+    ]
+    is_known = any(_holds(attempt, files) for attempt in dated_so)
+    return new.lms == "moodle" and bool(dated_so) and not is_known
 
 
 def _may_be_same(old: Origin | None, new: Origin) -> bool:

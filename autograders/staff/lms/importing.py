@@ -78,6 +78,7 @@ def import_one(
         for entry in files:
             hand_in = download.add(student, "", entry.name, entry)
             hand_in.student, hand_in.time = student, f"{time} UTC" if time else ""
+            hand_in.may_be_late = not time
         return take_in(course, session, assignment, download, listed, replace)
 
 

@@ -18,6 +18,7 @@ class HandIn:
     label: str = ""  # see `Origin`
     late: bool = False
     time: str = ""
+    may_be_late: bool = False  # it has no time, though the rest of the class's work may have
     is_draft: bool = False
     student: str = ""  # the course's id, once the source or a worksheet has settled it
     files: dict[str, Entry] = field(default_factory=dict)  # by the name the student gave

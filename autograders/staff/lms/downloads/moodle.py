@@ -50,6 +50,7 @@ def settle_owners(
         if participant.group:
             groups[simplified(participant.group)].append(student.id)
     rows = {row.student.id: row for row in listed if row.participant.moodle_id}
+    has_times = any(row.time for row in rows.values())
     for hand_in in download.hand_ins.values():
         person = by_number.get(hand_in.lms_id)
         if members := groups.get(simplified(hand_in.name)):
@@ -60,6 +61,7 @@ def settle_owners(
             hand_in.student = person.id
         if row := rows.get(hand_in.student):
             hand_in.time, hand_in.is_draft = row.time, row.is_draft
+            hand_in.may_be_late = has_times and not row.time  # the worksheet is the older
     _part_shared_numbers(download)
 
 
