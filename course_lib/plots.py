@@ -51,7 +51,7 @@ def plot_sweep(
     axes.errorbar(range(len(values)), scores, yerr=errors, fmt="o-", color=BLUE, capsize=3)
     axes.set_xticks(range(len(values)), [_label(value) for value in values])
     title = f"run.{at}.{metric}" + (_(" ± one standard error") if errors else "")
-    caption(axes, title, _("values tried, in order (not to scale)"))
+    caption(axes, title, _("{setting}, in order (not to scale)", setting=_varied(runs)))
     if baseline is not None:
         level = getattr(baseline.best, metric)
         axes.axhline(level, color=GREY, linestyle="--", label=_("baseline"))
@@ -80,6 +80,13 @@ def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss")
 def _require_runs(runs: Any, shape: str) -> None:
     if not (runs and isinstance(runs, Mapping) and all(type(r) is Run for r in runs.values())):
         raise TypeError(_("This plot needs a dictionary of whole runs, as {shape}.", shape=shape))
+
+
+def _varied(runs: Mapping[Any, Run]) -> str:
+    """The names of the settings in which they differ."""
+    first, *others = (vars(run.settings) for run in runs.values())
+    names = [name for name in first if any(other[name] != first[name] for other in others)]
+    return ", ".join(names) or _("values tried")
 
 
 def _series(run: Run, figure: str) -> list[float]:

@@ -61,7 +61,7 @@ def test_right_and_wrong_look_the_same_until_the_due_date(kit, results):
 def test_a_fault_of_form_is_shown_at_once_in_the_courses_language(folder, results):
     folder.configure('c.Regkit.language = "pt-BR"')
     output, self_check = at_once(results(A1, folder.blank(A1), of=folder))
-    assert "prazo" in output and self_check["name"] == "Autoverificação"
+    assert "prazo" in output and self_check["name"] == "Conferência"
     assert self_check["status"] == "failed" and "✗" in self_check["output"]
 
 
