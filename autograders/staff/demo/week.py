@@ -1,8 +1,10 @@
 """`regkit demo`: a staff member's whole week, on a generated class."""
 
 import shutil
+import sysconfig
 from datetime import datetime, timedelta
 from pathlib import Path
+from shlex import quote
 
 from autograders.engine.execution.kernels import confinement_obstacle
 from autograders.staff.authoring.new_course import init
@@ -69,7 +71,8 @@ def demo(folder: Path, language: str) -> None:
     say(f"Feedback: {course.feedback_page('partly', assignments[1])} and its neighbours")
     say(f"Report:   {course.root / 'report.html'}")
     say(f"Grades:   {course.root / 'grades.csv'} and canvas-upload.csv")
-    say(f"To mark the rest: cd {course.root} && regkit mark")
+    regkit = shutil.which("regkit", path=sysconfig.get_path("scripts")) or "regkit"
+    say(f"To open the marking page: cd {quote(str(course.root))} && {quote(regkit)} mark")
 
 
 def _mark_one_student(cohort: Cohort, student: str) -> None:
