@@ -51,7 +51,7 @@ def copies_of_the_kit(site_folders: list[Path]) -> list[Path]:
 
 def folders_of_clones() -> list[Path]:
     """Of each clone that the kit runs from or could be imported from, less what notebooks need."""
-    roots = {Path(folder).resolve() for folder in (AUTOGRADERS.parent, *filter(None, sys.path))}
+    roots = {AUTOGRADERS.parent.resolve(), *(Path(entry).resolve() for entry in sys.path if entry)}
     clones = [root for root in roots if (root / "nbgrader_config.py").exists()]
     return [
         path
