@@ -75,6 +75,7 @@ class Worker:
         """Call between notebooks."""
         if self.notebooks % COLLECT_EVERY == 0:
             gc.collect()  # Python counts objects, not their size, and would let old runs pile up
+            gc.freeze()  # what is left is mostly libraries, which need not be searched again
         if self.notebooks % PRUNE_EVERY == 0:
             self.store.prune(self.config.store_mb * MB)
         self.notebooks += 1
