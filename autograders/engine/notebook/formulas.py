@@ -19,6 +19,7 @@ FORMULA = re.compile(
         (?:{_ON}.){{0,5000}}? \\end\{{(?P=name)\}} )
     | \$ (?P<inline> (?: \\text\{{[^{{}}]*\}} | \\. | {_ON}[^$] ){{1,5000}}+ ) \$
     | \\\\\( (?P<parenthesised> (?:{_ON}.){{1,5000}}? ) \\\\\)
+    | (?P<dollar> \\\\\$ )  # Jupyter's own way to write one
     | \\[\\$`]  # and an escaped sign begins none
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
@@ -36,6 +37,7 @@ MACROS = {
     **dict.fromkeys(SIZES, "{}"),
 }
 REWRITES = {
+    r"(?<=\d)( ?)%": r"\1\\%",  # a percentage, and not a comment that hides the rest
     r"\{(align|equation|gather|multline)\}": r"{\1*}",  # it numbers none of them
     r"\{split\}": "{aligned}",
     r"\\begin\{eqnarray\*?\}": r"\\begin{array}{rcl}",
@@ -74,6 +76,8 @@ class Formulas:
         return CODE_TAG_OR_PLACEHOLDER.sub(restored, html)
 
     def _placeholder(self, found: re.Match[str]) -> str:
+        if found["dollar"]:
+            return r"\$"
         if not _latex(found):
             return found[0]
         self.found.append(found)
