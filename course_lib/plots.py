@@ -56,6 +56,8 @@ def plot_sweep(
         level = getattr(baseline.best, metric)
         axes.axhline(level, color=GREY, linestyle="--", label=_("baseline"))
         axes.legend(loc="lower left")
+        if errors and min(scores) < level - 0.15:  # a collapse would squash the edge
+            axes.set_ylim(level - 0.15, max(*scores, level) + 0.025)
 
 
 def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss") -> None:
