@@ -57,7 +57,7 @@ def plot_sweep(
         axes.axhline(level, color=GREY, linestyle="--", label=_("baseline"))
         axes.legend(loc="lower left")
         if errors and min(scores) < level - 0.15:  # a collapse would squash the edge
-            axes.set_ylim(level - 0.15, max(*scores, level) + 0.025)
+            _cut_off_below(axes, level - 0.15, scores)
 
 
 def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss") -> None:
@@ -82,6 +82,13 @@ def plot_grid(runs: Mapping[tuple[float, float], Run], metric: str = "val_loss")
 def _require_runs(runs: Any, shape: str) -> None:
     if not (runs and isinstance(runs, Mapping) and all(type(r) is Run for r in runs.values())):
         raise TypeError(_("This plot needs a dictionary of whole runs, as {shape}.", shape=shape))
+
+
+def _cut_off_below(axes: Any, floor: float, scores: list[float]) -> None:
+    axes.set_ylim(bottom=floor)
+    for place, score in enumerate(scores):
+        if score < floor:
+            axes.text(place, floor + 0.003, f"↓{score:.2f}", color=BLUE, ha="center", va="bottom")
 
 
 def _varied(runs: Mapping[Any, Run]) -> str:
