@@ -8,8 +8,9 @@ HASHED := autograders/sandbox/requirements.txt
 demo: .venv/installed
 	$(BIN)/regkit demo
 
+# The tests start many programs, each of which would compile the kit again.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
