@@ -37,7 +37,8 @@ def test_change_points_reword_and_add_a_criterion_after_grading(folder):
     folder.submit("later", A1, folder.worked(A1))
     folder.regkit("grade", "--jobs", 1)
     grades = folder.grades()
-    assert (grades["early", A1], grades["later", A1]) == ((21.5, "graded"), (24.5, "graded"))
+    assert grades["early", A1] == (21.5, "review")  # their zip did not ask for the new answer
+    assert grades["later", A1] == (24.5, "graded")
 
 
 def test_add_a_sixth_assignment(folder):

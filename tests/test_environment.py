@@ -22,7 +22,7 @@ ELSEWHERE = [
 @pytest.mark.parametrize("lines", ELSEWHERE)
 def test_the_rest_of_the_cell_runs_on(kit, lines):
     notebook = kit.worked(A1).prepend_to("last", lines)
-    assert "needs something that the grader lacks" in full(kit, A1, notebook)
+    assert "It was skipped" in full(kit, A1, notebook)
 
 
 def test_colabs_plotting_packages_and_any_backend_just_work(kit):
