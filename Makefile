@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# The tests start many programs, each of which would otherwise compile the kit again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal
 HASHED := autograders/sandbox/requirements.txt
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test proofs lint benchmark
 
 demo: .venv/installed
 	$(BIN)/regkit demo
 
-# The tests start many programs, each of which would compile the kit again.
 test: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal
+	$(PYTEST) -m "not slow"
+
+proofs: .venv/installed-dev
+	$(PYTEST) -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -104,6 +104,7 @@ def test_resent_on_canvas_and_a_late_written_answer_that_may_be_better(folder):
         assert folder.grades()["101", A3] == expected
 
 
+@pytest.mark.slow
 def test_an_import_of_several_attempts_is_mended_by_repeating_it(folder, tmp_path):
     folder.regkit("import", A1, blackboard(folder, "1.zip", [("ana", 9, "a.ipynb", b"2")]))
     attempts = [("ana", 8, "a.ipynb", b"1"), ("ana", 10, "a.ipynb", b"2")]

@@ -66,6 +66,7 @@ def hand_in(folder, students):
         )
 
 
+@pytest.mark.slow
 def test_a_worker_killed_mid_run_changes_no_score(folder, cluster, tmp_path):
     folder.edit(f"autograders/test_{A1}.py", '@criterion(2, "The work', '@criterion(3, "The work')
     hand_in(folder, 12)

@@ -199,6 +199,7 @@ def test_a_raised_limit_regrades_those_who_met_it_and_the_result_stays(folder):
     assert folder.grades()["ana", A1] == (20, "graded")
 
 
+@pytest.mark.slow
 def test_a_class_of_100_with_a_third_damaged_or_misbehaving(folder):
     def good():
         return folder.worked(A5)

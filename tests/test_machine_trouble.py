@@ -90,6 +90,7 @@ def test_trouble_that_persists_waits_for_a_person_and_for_the_next_run(folder):
     assert folder.grades()["ana", A1] == (11, "review")
 
 
+@pytest.mark.slow
 def test_a_full_temporary_disk_is_no_zero_and_is_tried_again(folder, tmp_path):
     if subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("making a small disk needs a mount namespace")
@@ -106,6 +107,7 @@ def test_a_full_temporary_disk_is_no_zero_and_is_tried_again(folder, tmp_path):
     assert folder.grades()["ana", A1] == (20, "graded")
 
 
+@pytest.mark.slow
 def test_a_lost_worker_and_many_more_jobs_than_cores_change_no_grade(folder):
     for n in range(8):
         folder.submit(f"s{n}", A1, folder.worked(A1).prepend_to("last", "sum(range(10**7))"))

@@ -11,6 +11,7 @@ from autograders.staff.gradebook import database
 
 
 @needs_root
+@pytest.mark.slow
 def test_the_whole_cycle_through_an_exchange_between_two_users(place):
     """The instructor has a strict umask; the student renames the notebook, and hands in twice."""
     folder, exchange, desk = (

@@ -151,6 +151,7 @@ def test_help_imports_nothing_heavy():
     assert not loaded & {"numpy", "nbgrader", "pytest", "pydantic", "sqlalchemy"}
 
 
+@pytest.mark.slow
 def test_installed_from_a_git_url_the_demo_runs(tmp_path):
     """pip builds the wheel from a clone, so this proves the wheel too."""
     repository = tmp_path / "repository"

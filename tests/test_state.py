@@ -141,6 +141,7 @@ def test_a_course_whose_name_means_something_in_a_url(tmp_path, cache):
 
 
 @needs_root
+@pytest.mark.slow
 def test_two_users_in_one_group_and_one_who_can_only_read(place):
     folder = Folder(place / "course", place / "course/.regkit", timezone="UTC")
     folder.submit("ana", A1, folder.worked(A1))
@@ -210,6 +211,7 @@ def state_of(path):
     ],
     ids=lambda command: command[0],
 )
+@pytest.mark.slow
 def test_a_command_killed_at_any_write_is_mended_by_repeating_it(
     late, tmp_path, monkeypatch, command
 ):
