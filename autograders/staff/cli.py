@@ -1,5 +1,6 @@
 """The `regkit` command line."""
 
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -52,6 +53,7 @@ def _options(
 def main() -> None:
     # jsonschema, under nbgrader, would spend most of a second on a grammar that we never use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    gc.set_threshold(50_000)  # or a sixth of the start-up goes to searching the imports for garbage
     try:
         app()
     except (Refusal, OSError) as refusal:
