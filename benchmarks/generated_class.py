@@ -31,7 +31,7 @@ INGREDIENTS: dict[str, tuple[float, ...]] = {
 
 def generated(folder: Path, students: int, seed: int, share_values: bool = True) -> Course:
     """People pick round numbers. Without `share_values`, no two students choose the same one."""
-    init(folder)
+    init(folder, timezone="UTC")
     use_one_blas_thread()
     with runs_from(RunStore(folder.parent / "generator's runs").run):
         write_class(course := Course.at(folder), students, seed, share_values)

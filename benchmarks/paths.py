@@ -69,4 +69,5 @@ def time_upgrade(course: Course) -> None:
     show("regkit upgrade", course.root)
 
 
-typer.run(main)
+if __name__ == "__main__":
+    typer.run(main)
