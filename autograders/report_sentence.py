@@ -14,7 +14,8 @@ SETTING = re.compile(
     r"|\b\d+ +(epochs|[ée]pocas|steps|passos|iterations|iterações)\b"
 )
 OTHER_SIZE_FOR_THE_TEST = re.compile(r"\b[34]00( +(?!val|tr)\w+){0,2} +test")
-BEYOND_US = re.compile(r"ninety|eighty|noventa|oitenta|hundred|!\[|<img", re.IGNORECASE)
+# In a formula, `~~` is a space and strikes nothing out.
+BEYOND_US = re.compile(r"ninety|eighty|noventa|oitenta|hundred|!\[|<img|\$[^$]*~~", re.IGNORECASE)
 LOWEST_ACCURACY = 0.35  # a smaller figure is a setting, an error rate or a margin
 
 
