@@ -191,13 +191,14 @@ def _has_the_time_of_other_files(
     new: Origin, files: dict[str, bytes], attempts: list[Attempt]
 ) -> bool:
     """As when a new zip of Moodle's comes with the worksheet of an earlier one."""
+    if new.lms != "moodle" or not new.time:
+        return False
     dated_so = [
         attempt
         for attempt in attempts
         if attempt.origin and attempt.origin.time == new.time and not attempt.origin.is_withdrawn
     ]
-    is_known = any(_holds(attempt, files) for attempt in dated_so)
-    return new.lms == "moodle" and bool(dated_so) and not is_known
+    return bool(dated_so) and not any(_holds(attempt, files) for attempt in dated_so)
 
 
 def _may_be_same(old: Origin | None, new: Origin) -> bool:
