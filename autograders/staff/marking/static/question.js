@@ -11,12 +11,13 @@ export function questionScreen(screen, send) {
   const choices = [...items, ...answer.undecided];
   const draftName = `${screen.queue} ${answer.id}`;
   const kept = readDraft(draftName);
-  const draft = kept ?? {
+  const draft = {
     ticks: { ...mark.ticks, ...Object.fromEntries(answer.undecided.map((c) => [c.id, c.score === c.points])) },
     score: mark.score !== null && !mark.ticks ? points(mark.score) : "",
     comment: mark.comment,
     isGiven: mark.score !== null,
     decided: answer.undecided.filter((c) => c.score !== null).map((c) => c.id),
+    ...kept,
   };
   const together = new Set(screen.alike.filter((row) => !row.pieces.length && !row.results.length));
 
@@ -38,8 +39,8 @@ export function questionScreen(screen, send) {
   function refresh() {
     const earned = (list) => list.reduce((sum, each) => sum + (draft.ticks[each.id] ? each.points : 0), 0);
     const byItems = points(Math.min(Math.max(earned(items), 0), screen.points));
-    const left = points(answer.undecided.reduce((sum, each) => sum + each.points, 0));
-    const more = answer.undecided.length ? `, and ${points(earned(answer.undecided))} / ${left}` : "";
+    const outOf = points(answer.undecided.reduce((sum, each) => sum + each.points, 0));
+    const more = answer.undecided.length ? `, and ${points(earned(answer.undecided))} / ${outOf}` : "";
     total.textContent = `${draft.score || (draft.isGiven ? byItems : "–")} / ${screen.points}${more}`;
     choices.forEach((choice, n) => {
       const counts = !(draft.score && items.includes(choice));
