@@ -22,7 +22,9 @@ ELSEWHERE = [
 @pytest.mark.parametrize("lines", ELSEWHERE)
 def test_the_rest_of_the_cell_runs_on(kit, lines):
     notebook = kit.worked(A1).prepend_to("last", lines)
-    assert "It was skipped" in full(kit, A1, notebook)
+    is_a_version = "their_version" in lines or "squeeze" in lines
+    cause = "another version of the library" if is_a_version else "something that the grader lacks"
+    assert cause in full(kit, A1, notebook)
 
 
 def test_colabs_plotting_packages_and_any_backend_just_work(kit):

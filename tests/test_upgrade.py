@@ -103,8 +103,9 @@ def test_a_course_of_0_2_0_keeps_every_grade_and_decision(folder, cache):
     restore(folder, cache, "0.2.0")
     before = students_files(folder)
     folder.regkit("upgrade")
-    for key, (score, _status) in grades().items():  # in review, if the checks have changed
-        assert score == GRADES_IN_0_2_0[key][0]
+    scores = {key: score for key, (score, _status) in GRADES_IN_0_2_0.items()}
+    # Their status is review until the next `grade`, if the checks have changed.
+    assert {key: score for key, (score, _status) in grades().items()} == scores
     assert "moved" not in folder.regkit("grade")
     assert grades() == GRADES_IN_0_2_0 and students_files(folder) == before
     folder.regkit("feedback")
