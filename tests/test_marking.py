@@ -1,48 +1,18 @@
-"""`regkit mark`: the page in real Chromium, and the sheet."""
+"""`regkit mark`: the page, in real Chromium."""
 
 # ruff: noqa: F401, F811
 
-import csv
 import sqlite3
 from contextlib import closing
 
-import openpyxl
-import pytest
-from browsers import browser, chromium, formgrader, log_in, marking_page, opened, press
+from browsers import browser, chromium, marking_page, opened, press
 from filelock import FileLock
 from helpers import A1, A3, A5, Folder
+from marked_class import SENTENCE, feedback, folder, listed
 from playwright.sync_api import expect
-from shown_class import ATTACK, copy_graded
 
 from autograders.staff.files import zipped
 from benchmarks.marking import add_class, items_earned, mark_by_keyboard, serving
-
-SENTENCE = "99.9% on the 500 test images, or 96.4%, or 91% of 300."
-
-
-def hand_in(folder):
-    folder.submit("ana", A3, folder.worked(A3))
-    folder.submit("007", A3, folder.worked(A3).write("explanation", f"=1+1 {ATTACK}"))
-    folder.submit("ana", A5, folder.worked(A5).write("report", SENTENCE))
-    folder.submit("ana", A1, folder.blank(A1).write("last", "val_acc = 0.86"))
-    folder.submit("007", A1, b"")
-
-
-@pytest.fixture
-def folder(folder, cache):
-    return copy_graded(folder, cache, "marked class", hand_in)
-
-
-def feedback(folder, student, assignment):
-    folder.regkit("feedback", assignment)
-    return folder.page(student, assignment)
-
-
-def listed(folder, assignment):
-    """As the formgrader's list has it."""
-    with folder.gradebook() as book:
-        rows = book.submission_dicts(assignment)
-    return {row["student"]: (round(row["score"], 2), row["needs_manual_grade"]) for row in rows}
 
 
 def test_a_class_by_keyboard_while_grading_holds_the_lock(tmp_path, cache, browser):
@@ -148,67 +118,6 @@ def test_only_a_decision_closes_a_review(folder, browser):
     assert folder.grades()["007", A1] == (20, "review")
 
 
-def filled(path, **by_student):
-    """As a Brazilian Excel saves it."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    with (saved := path.with_name("filled.csv")).open(
-        "w", encoding="utf-8-sig", newline=""
-    ) as file:
-        writer = csv.DictWriter(file, list(rows[0]), delimiter=";")
-        writer.writeheader()
-        for row in rows:
-            student = row["student_id"].lstrip("0")
-            writer.writerow(row | {"student_id": student} | by_student.get(student, {}))
-    return saved
-
-
-def test_a_sheet_applies_only_what_is_sure(folder):
-    folder.regkit("mark", A3, "--sheet", sheet := folder.path / "marks.csv")
-    assert "'=1+1" in sheet.read_text() and "Best λ with dropout" in sheet.read_text()
-    for row, cause in (
-        ({"score": "4,5"}, "between 0 and 4"),
-        ({"score": "3.mai"}, "not a number"),
-        ({"comment": "Hm."}, "no score"),
-        ({"score": "1", "student_id": "bia"}, "sorted alone"),
-        ({"score": "1", "items": "A B"}, "come to 2"),
-    ):
-        assert cause in folder.regkit("mark", A3, "--from", filled(sheet, ana=row), code=1)
-    back = filled(sheet, **{"7": {"score": "2,5", "comment": "Ótimo; curto."}})
-    assert "Applied 1; 0 already there; 1 blank" in folder.regkit("mark", A3, "--from", back)
-    assert "Applied 0; 1 already" in folder.regkit("mark", A3, "--from", back)
-    assert "holds marks" in folder.regkit("mark", A3, "--sheet", back, code=2)
-    folder.submit("ana", A3, folder.worked(A3).write("explanation", "A wholly new answer."))
-    folder.regkit("grade", A3, "--jobs", 1)
-    back = filled(sheet, ana={"score": "4"}, **{"7": {"score": "1"}})
-    printed = folder.regkit("mark", A3, "--from", back, code=1)
-    assert "answer has changed" in printed and "marked 2.5 by filled.csv" in printed
-    assert listed(folder, A3) == {"ana": (16, True), "007": (18.5, False)}
-
-
-def test_shares_of_a_workbook_keep_text_as_text(folder):
-    folder.regkit("mark", A3, "--sheet", "marks.xlsx", "--shares", 2)
-    for path in folder.path.glob("marks-*.xlsx"):
-        book = openpyxl.load_workbook(path)
-        assert book.active.max_row == 2 and book.active["C2"].data_type == "s"
-        book.active["G2"] = "a, c"
-        book.save(path)
-    folder.regkit("mark", A3, "--from", "marks-1.xlsx", "--from", "marks-2.xlsx")
-    assert listed(folder, A3) == {"ana": (18, False), "007": (18, False)}
-
-
-def test_an_edit_of_the_rubric_moves_marks_but_never_past_the_maximum_or_unseen(folder):
-    folder.regkit("mark", A3, "--sheet", sheet := folder.path / "marks.csv")
-    folder.regkit("mark", A3, "--from", filled(sheet, ana={"items": "A C"}))
-    back = filled(sheet, **{"7": {"items": "A"}})
-    folder.edit(f"source/{A3}/{A3}.ipynb", "| 1 | Says what happened", "| 2 | Says what happened")
-    assert "come to 5 (2 + 1 + 1 + 1" in folder.regkit("mark", A3, "--from", back, code=2)
-    assert folder.grades()["ana", A3] == (18, "graded")
-    folder.edit(f"source/{A3}/{A3}.ipynb", "| 1 | Names both", "| 0 | Names both")
-    assert "rubric has changed" in folder.regkit("mark", A3, "--from", back, code=1)
-    assert listed(folder, A3) == {"ana": (19, False), "007": (16, True)}
-
-
 def test_the_page_says_whose_work_it_is_and_keeps_the_items_within_the_maximum(folder, browser):
     (folder.path / "roster.csv").write_text("id,group\nana,A\nbia,A\n")
     (folder.path / "work.zip").write_bytes(
@@ -220,84 +129,3 @@ def test_the_page_says_whose_work_it_is_and_keeps_the_items_within_the_maximum(f
         expect(page.locator(".notice")).to_contain_text("its mark goes to 2 students")
         press(page, "e", "Enter", ":3", "Enter")
         expect(page.locator("dialog")).to_contain_text("would come to 5 of 4")
-
-
-def test_the_formgraders_keys_decide_and_erase_nothing(folder, formgrader, browser):
-    page = log_in(browser, formgrader)
-
-    def visit(student, assignment, box):
-        with folder.gradebook() as book:
-            notebook = book.find_submission_notebook(assignment, assignment, student).id
-        page.goto(f"{formgrader}/submissions/{notebook}/")
-        page.wait_for_function("() => MathJax.loaded && formgrader.grades.loaded")
-        page.focus(box)
-
-    def pass_on():
-        here = page.url.partition("?")[0]
-        with page.expect_navigation(url=lambda url: here not in url):
-            page.keyboard.press("Control+.")
-
-    before = folder.grades()
-    for student in ("ana", "007"):
-        visit(student, A1, "#regkit_review")
-        pass_on()
-    assert folder.grades() == before and all(flag for _score, flag in listed(folder, A1).values())
-    visit("ana", A3, "#explanation")
-    folder.mark("ana", A3, "explanation", 3, "Kept.")
-    pass_on()
-    assert folder.grades()["ana", A3] == (19, "graded")
-    visit("007", A3, "#explanation")
-    page.keyboard.type("0,5")
-    pass_on()
-    assert folder.grades()["007", A3] == (16.5, "graded")
-
-    folder.submit("ana", A3, folder.worked(A3).write("explanation", "A wholly new answer."))
-    folder.submit("007", A3, b"2027-03-10 23:59:30", name="timestamp.txt")
-    folder.regkit("grade", A3, "--jobs", 1)
-    visit("ana", A3, "#explanation")
-    pass_on()
-    assert folder.grades()["ana", A3] == (16, "needs_marking")
-    assert "Kept." not in feedback(folder, "ana", A3)
-
-    page.goto(f"{formgrader}/manage_assignments")
-    page.get_by_role("row").filter(has_text=A3).locator("td.edit a").click()
-    page.fill(".modal-duedate", "2027-03-10T23:59")
-    with page.expect_response(lambda response: response.request.method == "PUT"):
-        page.click("button.save")
-    assert folder.grades()["007", A3] == (16.5, "graded")
-    folder.regkit("due", A3, "2027-03-09")
-    page.goto(f"{formgrader}/manage_submissions/{A3}")
-    row = page.get_by_role("row").filter(has_text="007")
-    expect(row.locator(".score")).to_have_text("14.85 / 20")
-    expect(row.locator(".status")).to_have_text("graded")
-
-
-def test_what_nbgrader_lets_through_changes_no_grade(folder):
-    folder.mark("ana", A1, "regkit_review", None)  # a save of the empty box
-    assert folder.grades()["ana", A1] == (0, "review")
-    with folder.gradebook() as book, pytest.raises(ValueError, match="UNIQUE"):
-        book.add_student("ANA")
-    folder.regkit("due", A5, "2027-03-10")
-    folder.regkit("extend", A5, "007", "--days", 2)
-    with folder.gradebook() as book:
-        assert book.average_assignment_score(A5) == 14
-    folder.submit("007", A5, folder.worked(A5))
-    folder.submit("007", A5, b"2027-03-12 20:00", name="timestamp.txt")
-    folder.mark("ana", A3, "explanation", 4)
-    folder.edit(f"source/{A3}/{A3}.ipynb", '"points": 4', '"points": 2')
-    assert folder.grades()["ana", A3] == (16, "review")
-    folder.regkit("grade", A3, A5, "--jobs", 1)
-    assert folder.grades()["007", A5] == (16, "needs_marking")
-    folder.mark("ana", A3, "explanation", 4)
-    assert folder.grades()["ana", A3] == (18, "graded")
-
-
-def test_a_due_date_that_the_clock_change_may_have_moved_holds_those_it_affects(folder):
-    folder.configure('c.Regkit.timezone = "America/New_York"')
-    folder.mark("ana", A3, "explanation", 4)
-    folder.submit("ana", A3, b"2027-11-20 23:30", name="timestamp.txt")
-    with folder.gradebook() as book:  # with the offset that the dialog offers in October
-        book.update_or_create_assignment(A3, duedate="2027-11-20T23:59 -0400")
-    assert folder.grades()["ana", A3][1] == "review"
-    folder.regkit("due", A3, "2027-11-20 23:59")
-    assert folder.grades()["ana", A3] == (20, "graded")
