@@ -93,6 +93,25 @@ def test_answers_that_are_alike_are_marked_together(folder, browser):
     assert "Well put." in feedback(folder, "007", A3)
 
 
+def test_a_dialog_takes_no_key_once_it_is_closed(folder, browser):
+    within_one_frame = """() => {
+        const press = (key) => document.activeElement.dispatchEvent(
+            new KeyboardEvent("keydown", {key, bubbles: true}));
+        press("Enter");
+        press("Enter");
+    }"""
+    with marking_page(folder, A3) as address:
+        page = opened(browser, address)
+        press(page, "a", "c", ":Well put.", "Enter", "0", "r")
+        page.evaluate("""() => document.querySelector("dialog").addEventListener("cancel", () =>
+            window.focusOnceClosed = document.activeElement.tagName)""")
+        press(page, "Escape", "r")
+        assert page.evaluate("window.focusOnceClosed") == "BODY"
+        page.evaluate(within_one_frame)
+        expect(page.locator("#left")).to_have_text("0 left")
+    assert [feedback(folder, s, A3).count("Well put.") for s in ("ana", "007")] == [1, 1]
+
+
 def test_only_a_decision_closes_a_review(folder, browser):
     folder.regkit("due", A1, "2027-03-10")
     with marking_page(folder, A1) as address:

@@ -50,7 +50,14 @@ export function cellView(cell) {
 
 export function showDialog(...children) {
   find("dialog").replaceChildren(...children);
+  find("dialog").oncancel = closeDialog;
   find("dialog").showModal();
+}
+
+// Emptied too, or its box would keep the focus until the next frame and take a quick typist's key.
+function closeDialog() {
+  find("dialog").close();
+  find("dialog").replaceChildren();
 }
 
 // A list that narrows as one types. Each choice is {label, action}.
@@ -59,7 +66,7 @@ export function choose(title, choices) {
   let place = 0;
   const list = make("div", {});
   const take = (choice) => {
-    find("dialog").close();
+    closeDialog();
     choice.action();
   };
   const draw = () => {
@@ -90,7 +97,7 @@ export function ask(title, fields, save) {
     event.preventDefault();
     try {
       await save(...boxes.map((box) => box.value));
-      find("dialog").close();
+      closeDialog();
     } catch (error) {
       problem.replaceChildren(notice(`Not saved. ${error.message}`));
     }
