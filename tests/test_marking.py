@@ -148,3 +148,15 @@ def test_the_page_says_whose_work_it_is_and_keeps_the_items_within_the_maximum(f
         expect(page.locator(".notice")).to_contain_text("its mark goes to 2 students")
         press(page, "e", "Enter", ":3", "Enter")
         expect(page.locator("dialog")).to_contain_text("would come to 5 of 4")
+
+
+def test_an_item_that_is_sent_twice_is_added_once(folder, browser):
+    with marking_page(folder, A3) as address:
+        page = opened(browser, address)
+        items = page.locator(".item").count()
+        page.route("**/api/item", lambda route: (route.fetch(), route.abort()), times=1)
+        press(page, "e", ":Add an", "Enter", ":-1", "Tab", ":Too long", "Enter")
+        expect(page.locator("dialog")).to_contain_text("cannot be reached")
+        press(page, "Enter")
+        expect(page.locator("#message")).to_contain_text("Rubric saved")
+        expect(page.locator(".item")).to_have_count(items + 1)

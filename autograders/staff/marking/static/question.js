@@ -78,8 +78,8 @@ export function questionScreen(screen, send) {
       "For": old?.words ?? "",
       "What a student reads when it costs them points": old?.comment ?? "",
     };
+    const id = old?.id ?? Math.random().toString(36).slice(2); // once, so a second Enter adds no twin
     ask("This changes every mark that was given by items", fields, async (worth, words, carried) => {
-      const id = old?.id ?? Math.random().toString(36).slice(2);
       const reply = await send("item", { old, new: { id, points: numberIn(worth), words, comment: carried } });
       say(`Rubric saved. Marks that changed: ${reply.changed}.`);
     });
