@@ -33,12 +33,20 @@ def test_cells_of_an_earlier_release_are_not_taken_for_edits(kit, folder):
     assert (result.notes, result.review_reasons, result.written[0].text) == ([], [], "")
 
 
+def without_labels(notebook):
+    for cell in notebook["cells"]:
+        cell["metadata"] = {}
+        del cell["id"]
+    return notebook
+
+
+@pytest.mark.parametrize("saved", [lambda notebook: notebook, without_labels])
 @pytest.mark.parametrize("lams", ["0.01, 0.015)", "0.01, 0.02, 0.03)"])
-def test_work_on_the_values_of_an_earlier_release_goes_to_a_person(kit, folder, lams):
+def test_work_on_the_values_of_an_earlier_release_goes_to_a_person(kit, folder, lams, saved):
     folder.edit(f"source/{A2}/task2.py", "0.01, 0.02)", lams)
     notebook, old = kit.worked(A2), "[0.003, 0.006, 0.01, 0.02]"
     notebook.write("sweep", notebook.text("sweep").replace("task2.LAMS", old))
-    result = folder.graded(A2, notebook).result
+    result = folder.graded(A2, saved(notebook)).result
     assert result.lost_points and "gives other values" in " ".join(result.review_reasons)
 
 
@@ -46,11 +54,13 @@ def test_so_does_a_criterion_that_it_did_not_state_but_not_one_with_other_points
     module = f"autograders/test_{A1}.py"
     folder.edit(module, "@criterion(5,", "@criterion(6,")
     wrong = kit.worked(A1).append_to("last", "train_acc = val_acc = 0.5")
-    result = folder.graded(A1, wrong).result
-    assert result.lost_points and result.review_reasons == []
+    for saved in (lambda notebook: notebook, without_labels):
+        result = folder.graded(A1, saved(wrong)).result
+        assert result.lost_points and result.review_reasons == []
     folder.append(module, '@criterion(2, "A new rule", step="last")\ndef test_new(work): assert 0')
-    [reason] = folder.graded(A1, kit.worked(A1)).result.review_reasons
-    assert reason.endswith("did not state this rule: A new rule")
+    for notebook in (kit.worked(A1), without_labels(kit.worked(A1))):
+        [reason] = folder.graded(A1, notebook).result.review_reasons
+        assert reason.endswith("did not state this rule: A new rule")
 
 
 def test_cell_types_are_restored(kit):

@@ -2,12 +2,20 @@
 
 import re
 
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
 
 from autograders.engine.assignment import SpecCell
 
 WORD_OR_NUMBER = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d]+")
 RULE = re.compile(r"^> - \*\*.*?\*\*: (.*)", re.MULTILINE)  # less its points
+ALIKE = 60  # percent; a list of rules that lacks half of today's is still more alike
+
+
+def likest(today: str, texts: list[str]) -> str:
+    """The one of `texts` that is most like it, if any is."""
+    found = process.extractOne(today, texts, scorer=fuzz.ratio, score_cutoff=ALIKE)
+    return found[0] if found else ""
 
 
 def states_other_values(theirs: str, today: str) -> bool:

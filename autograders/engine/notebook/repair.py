@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from autograders.engine.assignment import AssignmentSpec, SpecCell
 from course_lib.language import _
 
-from .other_release import rules_not_stated, states_other_values
+from .other_release import likest, rules_not_stated, states_other_values
 from .reading import HandedCell
 
 FENCE = re.compile(r"^```\w*[ \t]*$\n?", re.MULTILINE)
@@ -49,6 +49,7 @@ class Repaired:
         for cell in handed:
             labelled = (by_label[label] for label in cell.labels if label in by_label)
             self._take(cell, next(labelled, None) or by_source.get(cell.source.strip()))
+        self._compare_unlabelled_texts()
         self._restore_missing()
         for origin in spec.written:
             self._gather(self.placed[origin.id])
@@ -109,6 +110,14 @@ class Repaired:
             added = "\n".join(line for line in handed.source.splitlines() if line not in given)
             if added.strip():
                 self._add(handed, "markdown", added)
+
+    def _compare_unlabelled_texts(self) -> None:
+        """A notebook that has lost its labels shows its release only by its words."""
+        texts = [cell.source for cell in self.cells if not cell.origin and cell.kind != "code"]
+        for origin in self.spec.released:
+            is_absent = not origin.is_students and origin.id not in self.placed
+            if is_absent and origin.kind != "code" and (theirs := likest(origin.source, texts)):
+                self._compare_texts(theirs, origin)
 
     def _compare_texts(self, theirs: str, origin: SpecCell) -> None:
         if origin.role == "rules":
