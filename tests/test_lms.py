@@ -80,7 +80,8 @@ def test_canvas_round_trip(folder, right, wrong):
     assert upload == sheet.format("9.75", "", "'", "")
     assert "3144: left as it was (review)" in printed and "no row for: 999" in printed
     folder.regkit("handed-in", A1, "002", "2027-03-12 08:00")
-    assert filled(folder, sheet.format(1, 2, "", 3), code=1)[0] == sheet.format("9.75", 6, "'", 3)
+    upload, _printed = filled(folder, sheet.format(1, 2, "", 3), "--overwrite", code=1)
+    assert upload == sheet.format("9.75", 6, "'", 3)
     assert ("3143", A1) not in folder.grades()
     zeros = ("export", A1, "-o", "up.csv", "--fill", "down.csv", "--missing-as-zero")
     assert "No zeros were written" in folder.regkit(*zeros, code=2)
@@ -125,6 +126,32 @@ def test_a_grade_given_in_the_lms_is_left_and_our_own_is_renewed(folder, right, 
     renewed, printed = upload(right, ours)
     assert ",Ana,10," in renewed and "7.5 becomes 10" in printed
     assert ",Ana,8," in upload(right, ours.replace(",Ana,7.5,", ",Ana,8,"))[0]
+
+
+def test_so_it_is_in_a_file_with_no_feedback_column_and_for_a_zero_of_ours(folder, right, wrong):
+    def upload(download, *grades):
+        folder.regkit("import", A1, save(folder, "c.zip", download), "--roster", roster)
+        folder.regkit("grade")
+        return filled(folder, sheet.format(*grades), A1, "--missing-as-zero")[0]
+
+    roster = save(folder, "r.csv", ROSTER)
+    sheet = f"ID,Section,{A1} (1)\n3143,A,{{}}\n3144,A,{{}}\n3145,A,{{}}\n"
+    first = {"a_3143_1_a.ipynb": wrong, "b_3144_2_a.ipynb": wrong}
+    assert upload(first, "", "", "") == sheet.format(15, 15, 0)
+    again = {f"a_{user}_{user}_a.ipynb": right for user in (3143, 3144, 3145)}
+    for _repeated in range(2):
+        assert upload(again, "15.00", "17.00", "0.00") == sheet.format(20, "17.00", 20)
+
+
+def test_a_letter_is_a_grade_and_a_placeholder_is_not(folder, right):
+    folder.submit("ana", A1, right)
+    folder.regkit("grade")
+    sheet = f"Username,{A1} [Total Pts: 20 Score] |1\nana,{{}}\n".format
+    for grade in ("B+", "85%", "Incomplete", "Needs Grading(12.00)"):
+        upload, printed = filled(folder, sheet(grade))
+        assert upload == sheet(grade) and "was given in the LMS" in printed
+    for placeholder in ("-", "In Progress", "Precisa de nota", "Needs Grading(20.00)"):
+        assert filled(folder, sheet(placeholder))[0] == sheet(20)
 
 
 def test_blackboard_round_trip_with_deadlines(folder, right, wrong):

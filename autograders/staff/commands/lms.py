@@ -128,13 +128,14 @@ def export(
     from autograders.staff.lms.export import write_csv
     from autograders.staff.lms.grade_upload import GradeUpload
     from autograders.staff.lms.gradebook_file import LmsGradebook
+    from autograders.staff.lms.uploaded import note_uploaded, uploaded_scores
 
     safe_output(course, output)
     names = chosen_assignments(course, assignments)
     if not fill and (column or missing_as_zero or overwrite):
         raise Refusal("--column, --missing-as-zero and --overwrite go with --fill FILE.")
     with read_cohort(course) as cohort:
-        standings = list(cohort.standings(names))
+        standings, earlier = list(cohort.standings(names)), uploaded_scores(cohort.session)
     is_partial = has_held_up_work(course, assignments)
     if is_partial:
         say(f"{output} will lack the grades of {', '.join(course.held_up)}.", stderr=True)
@@ -143,12 +144,13 @@ def export(
         if book.sheet.is_workbook != (output.suffix.lower() == ".xlsx"):
             raise Refusal(f"{fill} is written back as it came, so end {output} in the same way.")
         upload = GradeUpload(book, bool(assignments), column, missing_as_zero, course, overwrite)
-        upload.participants = cohort.participants
+        upload.participants, upload.earlier = cohort.participants, earlier
         upload.unplaced = {name: still_unplaced(course, name, standings) for name in names}
         write_whole(output, upload.fill(standings))
+        note_uploaded(course, upload.scores)
         for note in upload.notes:
             say(note)
-        say(f"Wrote {output} for {upload.book.lms.title()}, with {upload.scores} score(s).")
+        say(f"Wrote {output} for {upload.book.lms.title()}, with {len(upload.scores)} score(s).")
         raise typer.Exit(SOME_FAILED if upload.unmatched or is_partial else 0)
     write_csv(output, standings)
     summarise(standings, STATUSES)

@@ -98,6 +98,14 @@ TIMES = sql.Table(
     sql.Column("notebook_id", sql.String(32), primary_key=True),
     sql.Column("time", sql.DateTime),
 )
+# The scores that `export --fill` has written into an LMS's file.
+UPLOADED = sql.Table(
+    "regkit_uploaded",
+    METADATA,
+    sql.Column("assignment", sql.String(128)),
+    sql.Column("lms_id", sql.String(128)),
+    sql.Column("score", sql.Float),
+)
 # What each open marking page is showing, so that two TAs are not given the same work.
 CLAIMS = sql.Table(
     "regkit_claim",

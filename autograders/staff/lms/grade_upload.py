@@ -20,8 +20,15 @@ from .account import account_of, score_in_account, with_account
 from .gradebook_file import LmsGradebook, Row, put
 from .roster import name_in
 from .spreadsheet import as_text, cell, number_in
+from .uploaded import Uploaded
 
 IMPORT_AGAIN = "import the zip again, with this file as --roster"
+# What stands in a cell with no grade. Blackboard puts an earlier grade after it, in brackets.
+PLACEHOLDER = re.compile(
+    r"(?:-|needs (?:grading|marking)|in progress|(?:precisa|necessita) de \w+|em andamento)"
+    r"\s*(?:\((.*)\))?",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -34,7 +41,8 @@ class GradeUpload:
     overwrite: bool = False  # grades that were given in the LMS
     participants: dict[tuple[str, str], Participant] = field(default_factory=dict)
     unplaced: dict[str, list[Unplaced]] = field(default_factory=dict)  # by assignment
-    scores: int = 0
+    earlier: set[Uploaded] = field(default_factory=set)
+    scores: set[Uploaded] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # work with no row to go in
 
@@ -95,7 +103,7 @@ class GradeUpload:
         if feedback is None and self.course and self.book.lms != "canvas":
             self.notes.append(f"{name}: the file has no feedback column, so it gets scores only.")
         for lms_id, row in self.book.rows.items():
-            owner, present = owners.get(lms_id), cell(row, column)
+            owner, present = owners.get(lms_id), _grade_in(cell(row, column))
             status = "excused" if present.upper() == "EX" else self._status(name, lms_id, owner)
             who = (
                 lms_id
@@ -104,13 +112,15 @@ class GradeUpload:
             )
             score = ((owner and owner.score) or 0) * scale
             if status == "graded" and not _is_blank_or(present, score):
-                if self._was_given_in_the_lms(row, present, feedback, scale):
-                    status = f"{present} was given in the LMS; --overwrite puts {round(score, 2):g}"
-                else:
+                in_account = score_in_account(cell(row, feedback))
+                if self.overwrite or self._is_ours(name, lms_id, present, in_account, scale):
                     self.notes.append(f"{name}, {who}: {present} becomes {round(score, 2):g}.")
-            if status == "graded" or (status == "missing" and self.missing_as_zero and not present):
+                else:
+                    status = f"{present} was given in the LMS; --overwrite puts {round(score, 2):g}"
+            is_empty = cell(row, column) in ("", "-")
+            if status == "graded" or (status == "missing" and self.missing_as_zero and is_empty):
                 self.book.write(row, column, score)
-                self.scores += 1
+                self.scores.add(Uploaded(name, lms_id, round(score, 2)))
             elif status == "excused" and self.book.lms == "canvas":
                 put(row, column, present if present.upper() == "EX" else "EX")
             elif status == "excused":
@@ -120,14 +130,13 @@ class GradeUpload:
             if owner and feedback is not None and status in ("graded", "failed"):
                 self._write_account(row, feedback, owner)
 
-    def _was_given_in_the_lms(
-        self, row: Row, present: str, feedback: int | None, scale: float
+    def _is_ours(
+        self, name: str, lms_id: str, present: str, in_account: float | None, scale: float
     ) -> bool:
-        """One of ours has its account beside it. With no feedback column, there is no telling."""
-        if self.overwrite or feedback is None:
-            return False
-        ours = score_in_account(cell(row, feedback))
-        return ours is None or not _is_blank_or(present, ours * scale)
+        """An account beside it is the surer sign, since it shows which upload arrived."""
+        if in_account is not None:
+            return _is_blank_or(present, in_account * scale)
+        return (name, lms_id, number_in(present)) in self.earlier
 
     def _rows_of(self, standing: Standing) -> list[str]:
         participant = self.participants.get((standing.student.id, standing.assignment))
@@ -216,7 +225,13 @@ class GradeUpload:
         put(row, column, with_account(present, account, as_html))
 
 
+def _grade_in(text: str) -> str:
+    placeholder = PLACEHOLDER.fullmatch(text)
+    return (placeholder[1] or "") if placeholder else text
+
+
 def _is_blank_or(present: str, score: float) -> bool:
-    """Words such as Blackboard's "Needs Grading" are no grade."""
     number = number_in(present)
-    return number is None or math.isclose(number, score, rel_tol=0.001, abs_tol=0.011)
+    if number is None:  # a letter or a word is a grade too
+        return not present
+    return math.isclose(number, score, rel_tol=0.001, abs_tol=0.011)
