@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-import sqlalchemy as sql
 from sqlalchemy.orm import Session
 
 from autograders.engine.result import Result
@@ -19,21 +18,10 @@ from autograders.staff.files import write_whole
 from .deadlines import LatePolicy
 from .recording import Stored
 from .submissions import Origin, Submission
-from .tables import METADATA
+from .tables import TRIALS
 
 CHOICE = "choice.txt"  # the key of the attempt that staff have chosen
 KEY_LENGTH = 12
-
-# What each of several attempts would score. The columns are those of `tables.RESULTS`.
-TRIALS = sql.Table(
-    "regkit_trial",
-    METADATA,
-    sql.Column("assignment", sql.String(128), primary_key=True),
-    sql.Column("submission", sql.String(64), primary_key=True),
-    sql.Column("checks", sql.String(64)),
-    sql.Column("setting", sql.String(64)),
-    sql.Column("result", sql.Text),
-)
 
 
 @dataclass(eq=False)

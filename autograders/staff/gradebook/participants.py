@@ -3,19 +3,10 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-import sqlalchemy as sql
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from .tables import METADATA
-
-PARTICIPANTS = sql.Table(
-    "regkit_participant",
-    METADATA,
-    sql.Column("student_id", sql.String(128), primary_key=True),
-    sql.Column("assignment", sql.String(128), primary_key=True),
-    sql.Column("details", sql.Text),
-)
+from .tables import PARTICIPANTS
 
 
 class Participant(BaseModel):

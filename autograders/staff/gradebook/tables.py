@@ -98,6 +98,38 @@ TIMES = sql.Table(
     sql.Column("notebook_id", sql.String(32), primary_key=True),
     sql.Column("time", sql.DateTime),
 )
+# What each of several attempts would score. The columns are those of `RESULTS`.
+TRIALS = sql.Table(
+    "regkit_trial",
+    METADATA,
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("submission", sql.String(64), primary_key=True),
+    sql.Column("checks", sql.String(64)),
+    sql.Column("setting", sql.String(64)),
+    sql.Column("result", sql.Text),
+)
+# What an LMS or a roster has said of each student, as a `Participant` in JSON.
+PARTICIPANTS = sql.Table(
+    "regkit_participant",
+    METADATA,
+    sql.Column("student_id", sql.String(128), primary_key=True),
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("details", sql.Text),
+)
+CANVAS_ADDRESSES = sql.Table(
+    "regkit_canvas_assignment",
+    METADATA,
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("url", sql.Text),
+)
+# The grades that a push may replace. One is noted before it is sent, since it may arrive unheard.
+CANVAS_SENT = sql.Table(
+    "regkit_canvas_sent",
+    METADATA,
+    sql.Column("url", sql.String(255), primary_key=True),
+    sql.Column("canvas_id", sql.String(32), primary_key=True),
+    sql.Column("grade", sql.String(32), primary_key=True),
+)
 # The scores that `export --fill` has written into an LMS's file.
 UPLOADED = sql.Table(
     "regkit_uploaded",
