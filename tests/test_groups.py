@@ -10,8 +10,8 @@ from helpers import A1, Folder
 from autograders.staff.files import unzipped, zipped
 from autograders.staff.gradebook.cohort import edit_cohort
 from autograders.staff.gradebook.decisions import decide
-from autograders.staff.gradebook.marks import now
 from autograders.staff.gradebook.standings import Decision
+from autograders.staff.times import now
 
 HEADER = (
     "Identificador,Nome completo,Número de identificação,Status,Grupo,Nota,Nota máxima,"

@@ -13,6 +13,10 @@ HOURS_FROM_UTC = {
 }  # fmt: skip
 
 
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
 def parse_time(text: str, zone: tzinfo, *, to_the_end: bool = False) -> datetime:
     """A time with no zone is in `zone`. `to_the_end` reads 23:59 as 23:59:59, as deadlines do."""
     if not (found := WRITTEN.fullmatch(text.strip())):

@@ -6,7 +6,7 @@ Beside them is kept what nbgrader has no place for: who, when, which rubric item
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sql
@@ -42,10 +42,6 @@ class HandMark:
         """Whoever changes a mark names the version that they saw, and so overwrites nobody."""
         score = None if self.score is None else float(self.score)
         return digest(score, self.comment, self.by, self.at, self.is_outdated)[:12]
-
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 def hold(session: Session, notebook_id: str = "") -> None:

@@ -16,9 +16,8 @@ from autograders.staff.gradebook.attempts import (
     earlier_attempts,
     origin_path,
 )
-from autograders.staff.gradebook.marks import now
 from autograders.staff.gradebook.submissions import SECRET, TIMESTAMP, Origin, Submission
-from autograders.staff.times import parse_time
+from autograders.staff.times import now, parse_time
 
 from .downloads.download import HandIn
 

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from autograders.staff.course.folder import Course
 from autograders.staff.gradebook.deadlines import LatePolicy
@@ -13,7 +12,7 @@ from autograders.staff.gradebook.participants import Participant
 from autograders.staff.gradebook.standings import Standing
 from autograders.staff.gradebook.unplaced import Unplaced
 from autograders.staff.refusal import Refusal
-from autograders.staff.times import parse_time
+from autograders.staff.times import now, parse_time
 from course_lib.forms.answers import simplified
 
 from .account import account_of, score_in_account, with_account
@@ -51,10 +50,10 @@ class GradeUpload:
         if self.missing_as_zero and not self.named:
             raise Refusal("With --missing-as-zero, name the assignments that are past their date.")
         not_missing: dict[str, list[Standing]] = defaultdict(list)
-        totals, now = {}, datetime.now(UTC).replace(tzinfo=None)
+        totals = {}
         for standing in standings:
             totals[standing.assignment] = standing.max_score
-            still_has_time = self.missing_as_zero and standing.due and standing.due > now
+            still_has_time = self.missing_as_zero and standing.due and standing.due > now()
             wanted = standing.status != "missing" or still_has_time or standing.reasons
             not_missing[standing.assignment] += [standing] if wanted else []
         for assignment, column in self._columns(not_missing).items():

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from autograders.staff.gradebook.marks import now
 from autograders.staff.gradebook.tables import CLAIMS
+from autograders.staff.times import now
 
 LASTS = timedelta(minutes=10)
 

@@ -11,9 +11,10 @@ from autograders.engine.assignment import SpecCell
 from autograders.engine.notebook.markup import from_markdown, with_code_spans
 from autograders.staff.files import digest
 from autograders.staff.gradebook.deadlines import LatePolicy
-from autograders.staff.gradebook.marks import HandMark, hand_marks, now, put, stored_result
+from autograders.staff.gradebook.marks import HandMark, hand_marks, put, stored_result
 from autograders.staff.gradebook.standings import Item, Standing
 from autograders.staff.refusal import Refusal
+from autograders.staff.times import now
 
 from . import claims
 from .answers import (

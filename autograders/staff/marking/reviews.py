@@ -14,11 +14,11 @@ from autograders.staff.gradebook import deadlines
 from autograders.staff.gradebook.cohort import Cohort
 from autograders.staff.gradebook.decisions import decide, decisions_on
 from autograders.staff.gradebook.formgrader import SUBMITTED, store_time, update_lists, update_times
-from autograders.staff.gradebook.marks import HandMark, hand_marks, now, put
+from autograders.staff.gradebook.marks import HandMark, hand_marks, put
 from autograders.staff.gradebook.standings import Decision, Standing, once_for_each_group
 from autograders.staff.gradebook.submissions import TIMESTAMP
 from autograders.staff.refusal import Refusal
-from autograders.staff.times import shown_time
+from autograders.staff.times import now, shown_time
 
 from .answers import Answer, Conflict, require_current_points, require_in_range, who_and_when
 from .drawing import drawn_answer, drawn_cell, transcript_of

@@ -16,8 +16,9 @@ from autograders.staff.gradebook import database
 from autograders.staff.gradebook.backups import back_up
 from autograders.staff.gradebook.cohort import Cohort, read_cohort
 from autograders.staff.gradebook.formgrader import update_lists
-from autograders.staff.gradebook.marks import HandMark, hand_marks, hold, now, put
+from autograders.staff.gradebook.marks import HandMark, hand_marks, hold, put
 from autograders.staff.refusal import Refusal
+from autograders.staff.times import now
 
 from .answers import (
     Answer,

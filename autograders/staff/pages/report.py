@@ -9,11 +9,10 @@ from pathlib import Path
 from autograders.staff.course.folder import Course
 from autograders.staff.files import write_whole
 from autograders.staff.gradebook.groups import Group
-from autograders.staff.gradebook.marks import now
 from autograders.staff.gradebook.standings import STATUSES, Standing, once_for_each_group
 from autograders.staff.gradebook.submissions import find_submissions
 from autograders.staff.gradebook.unplaced import still_unplaced
-from autograders.staff.times import shown_time
+from autograders.staff.times import now, shown_time
 
 from . import links
 from .copying.leads import Lead, find_leads
