@@ -56,6 +56,11 @@ class Student(NamedTuple):
     email: str = ""
     lms_id: str = ""
 
+    @property
+    def has_details(self) -> bool:
+        """One whom only a download has introduced has nothing but an id."""
+        return bool(self.name or self.email or self.lms_id)
+
 
 @dataclass
 class Standing:

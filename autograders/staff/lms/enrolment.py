@@ -38,7 +38,7 @@ def read_listed(path: Path, zone: tzinfo) -> list[Listed]:
 def give_course_ids(listed: list[Listed], known: Iterable[Student]) -> dict[str, str]:
     """Whoever an LMS lists keeps the id that the course has for them. Returns new ids by old."""
     on_roster = [row.student for row in listed if not row.is_from_lms]
-    with_details = [student for student in known if any(student[1:])]
+    with_details = [student for student in known if student.has_details]
     rows = [row for row in listed if row.is_from_lms]
     keys: list[Callable[[Student], Hashable]] = [
         lambda student: student.lms_id.casefold(),

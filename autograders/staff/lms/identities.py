@@ -21,9 +21,8 @@ class Identities:
     ) -> None:
         self.cohort, self.assignment, self.is_moodle = cohort, assignment, download.lms == "moodle"
         self.by_id = {student.id.casefold(): student for student in cohort.students.values()}
-        # Students whom only a download has introduced have no details in the gradebook.
         ids = {student.id.casefold() for student in listed}
-        self.roster = [s for key, s in self.by_id.items() if key in ids or any(s[1:])]
+        self.roster = [s for key, s in self.by_id.items() if key in ids or s.has_details]
         self.enrolled = set(self.roster)
         self.by_lms_id = {s.lms_id.casefold(): s for s in self.roster if s.lms_id}
         self.by_name = _unique({s: name_key(s.name) for s in self.roster})

@@ -88,7 +88,7 @@ def _id_meant(typed: str, students: list[Student]) -> str:
     found = found or {s.id for s in students if key in (s.email.casefold(), s.lms_id.casefold())}
     if len(found) == 1:
         return found.pop()
-    if any(any(student[1:]) for student in students) or not USABLE_ID.fullmatch(typed):
+    if any(student.has_details for student in students) or not USABLE_ID.fullmatch(typed):
         raise Refusal(f"There is no student {typed!r} on the roster; give their id or email.")
     return typed
 
