@@ -161,13 +161,8 @@ def with_a_choice(
 
 def store_trial(session: Session, assignment: str, trial: Stored) -> None:
     key = {"assignment": assignment, "submission": trial.digests.submission}
-    values = {
-        "checks": trial.digests.checks,
-        "setting": trial.digests.kit + trial.digests.wording,
-        "result": trial.result.model_dump_json(),
-    }
     session.execute(TRIALS.delete().filter_by(**key))
-    session.execute(TRIALS.insert().values(**key, **values))
+    session.execute(TRIALS.insert().values(assignment=assignment, **trial.as_row()))
     session.commit()
 
 

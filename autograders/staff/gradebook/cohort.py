@@ -20,7 +20,7 @@ from .attempt_notices import explain_attempts
 from .attempts import History, attempts_of, with_a_choice
 from .deadlines import DueDate, LatePolicy, due_for, update_formgrader
 from .decisions import waiting_extensions
-from .groups import explain_group, groups_of
+from .groups import Key, explain_group, groups_of
 from .marks import counted_marks
 from .participants import participants_in
 from .standings import Standing, Student
@@ -41,8 +41,6 @@ ROWS = (
     .outerjoin(api.SubmittedAssignment.notebooks)
     .outerjoin(RESULTS, RESULTS.c.notebook_id == api.SubmittedNotebook.id)
 )
-
-Key = tuple[str, str]  # a student and an assignment
 
 
 @contextmanager

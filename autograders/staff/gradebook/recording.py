@@ -46,6 +46,14 @@ class Stored:
             Digests(row.submission, row.checks, row.setting[:HALF], row.setting[HALF:]),
         )
 
+    def as_row(self) -> dict[str, str]:
+        return {
+            "submission": self.digests.submission,
+            "checks": self.digests.checks,
+            "setting": self.digests.kit + self.digests.wording,
+            "result": self.result.model_dump_json(),
+        }
+
 
 @dataclass(frozen=True)
 class Change:
@@ -100,13 +108,7 @@ class Recorder:
         notebook.comments += [
             api.Comment(cell_id=c) for c in self.answer_cells if c not in commented
         ]
-        values = {
-            "notebook_id": notebook.id,
-            "submission": new.digests.submission,
-            "checks": new.digests.checks,
-            "setting": new.digests.kit + new.digests.wording,
-            "result": new.result.model_dump_json(),
-        }
+        values = {"notebook_id": notebook.id, **new.as_row()}
         self.session.execute(RESULTS.update().where(this_row) if old else RESULTS.insert(), values)
         if is_another_file:
             self.session.flush()
