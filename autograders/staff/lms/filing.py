@@ -22,6 +22,7 @@ from autograders.staff.times import now, parse_time
 from .downloads.download import HandIn
 
 NUMBERS_ATTEMPTS = ("canvas", "blackboard")  # the others' order is only a file's date, or nothing
+Files = dict[str, bytes]
 
 
 class Filer:
@@ -47,19 +48,11 @@ class Filer:
         return outcome if had_work else "new"
 
     def _take(self, lms: str, hand_in: HandIn, is_last: bool, forced: bool) -> tuple[str, str]:
+        """Returns what became of it, and its attempt's key."""
         earlier, latest = self._attempts()
-        attempts = [*filter(None, [latest]), *earlier]
-        new = Origin(
-            lms=lms,
-            lms_id=hand_in.lms_id,
-            name=hand_in.name,
-            label=hand_in.label,
-            late=hand_in.late,
-            order=hand_in.order,
-            time=self._in_utc(hand_in.time),
-            is_draft=hand_in.is_draft,
-            digest="",
-        )
+        attempts, new = [*filter(None, [latest]), *earlier], self._origin_of(lms, hand_in)
+        next_turn = 1 + max((a.origin.turn for a in attempts if a.origin), default=0)
+
         # One that the LMS numbers and dates is known without fetching it again.
         same = next((a for a in attempts if _has_same_number_and_time(a.origin, new)), None)
         if not same:
@@ -71,10 +64,7 @@ class Filer:
                 new.came_by = now()
             parts = (part for file in files.items() for part in file)
             new.digest = digest(new.time, lms in NUMBERS_ATTEMPTS and new.order, *parts)
-            alike = [a for a in attempts if _may_be_same(a.origin, new) and _holds(a, files)]
-            alike = [attempt for attempt in alike if not self._was_here_before(attempt, new)]
-            same = min(alike, key=lambda attempt: attempt.origin is None, default=None)
-        next_turn = 1 + max((a.origin.turn for a in attempts if a.origin), default=0)
+            same = self._attempt_with(files, new, attempts)
 
         if same:
             old = latest.origin if latest else None
@@ -82,26 +72,55 @@ class Filer:
             self._update(same, new, next_turn)
             if same is latest:
                 return "unchanged", same.key
-            if not (is_last and (forced or is_sent_again or not latest)):
-                return "older", same.key
-            assert same.origin
-            self._shelve(latest)
-            move(same.submission.folder, self.folder)
-            new = same.origin.model_copy(update={"turn": next_turn, "is_withdrawn": False})
-            origin_path(same.submission.folder).unlink()
-        elif latest and latest.origin and not forced and self._is_before(new, latest.origin):
-            later = [a.origin for a in attempts if a.origin and self._is_before(new, a.origin)]
-            new.turn = min(origin.turn for origin in later)
-            new.write(origin_path(self._shelf(new)))
-            _unpacked(files, new.time, self._shelf(new)).rename(self._shelf(new))
-            return "older", new.digest[:KEY_LENGTH]
-        else:
-            new.turn = next_turn
-            draft = _unpacked(files, new.time, self.folder)
-            self._shelve(latest)
-            draft.rename(self.folder)
+            if is_last and (forced or is_sent_again or not latest):
+                return "updated", self._bring_back(same, latest, next_turn)
+            return "older", same.key
+        if latest and latest.origin and not forced and self._is_before(new, latest.origin):
+            return "older", self._add_as_earlier(files, new, attempts)
+        return "updated", self._add_as_latest(files, new, latest, next_turn)
+
+    def _origin_of(self, lms: str, hand_in: HandIn) -> Origin:
+        """All but its digest, which takes its files."""
+        return Origin(
+            lms=lms,
+            lms_id=hand_in.lms_id,
+            name=hand_in.name,
+            label=hand_in.label,
+            late=hand_in.late,
+            order=hand_in.order,
+            time=self._in_utc(hand_in.time),
+            is_draft=hand_in.is_draft,
+            digest="",
+        )
+
+    def _attempt_with(self, files: Files, new: Origin, attempts: list[Attempt]) -> Attempt | None:
+        alike = [a for a in attempts if _may_be_same(a.origin, new) and _holds(a, files)]
+        alike = [attempt for attempt in alike if not self._was_here_before(attempt, new)]
+        return min(alike, key=lambda attempt: attempt.origin is None, default=None)
+
+    def _bring_back(self, attempt: Attempt, latest: Attempt | None, turn: int) -> str:
+        assert attempt.origin
+        self._shelve(latest)
+        move(attempt.submission.folder, self.folder)
+        origin_path(attempt.submission.folder).unlink()
+        origin = attempt.origin.model_copy(update={"turn": turn, "is_withdrawn": False})
+        origin.write(Origin.path(*self.where))
+        return origin.digest[:KEY_LENGTH]
+
+    def _add_as_earlier(self, files: Files, new: Origin, attempts: list[Attempt]) -> str:
+        later = [a.origin for a in attempts if a.origin and self._is_before(new, a.origin)]
+        new.turn, shelf = min(origin.turn for origin in later), self._shelf(new)
+        new.write(origin_path(shelf))
+        _unpacked(files, new.time, shelf).rename(shelf)
+        return new.digest[:KEY_LENGTH]
+
+    def _add_as_latest(self, files: Files, new: Origin, latest: Attempt | None, turn: int) -> str:
+        new.turn = turn
+        draft = _unpacked(files, new.time, self.folder)
+        self._shelve(latest)
+        draft.rename(self.folder)
         new.write(Origin.path(*self.where))
-        return "updated", new.digest[:KEY_LENGTH]
+        return new.digest[:KEY_LENGTH]
 
     def _attempts(self) -> tuple[list[Attempt], Attempt | None]:
         earlier = earlier_attempts(*self.where)
@@ -181,14 +200,12 @@ class Filer:
 
 
 def _has_same_number_and_time(old: Origin | None, new: Origin) -> bool:
-    return bool(old and new.lms == "canvas" and new.time) and (
-        old is not None and (old.lms, old.order, old.time) == (new.lms, new.order, new.time)
-    )
+    if not old or new.lms != "canvas" or not new.time:
+        return False
+    return (old.lms, old.order, old.time) == (new.lms, new.order, new.time)
 
 
-def _has_the_time_of_other_files(
-    new: Origin, files: dict[str, bytes], attempts: list[Attempt]
-) -> bool:
+def _has_the_time_of_other_files(new: Origin, files: Files, attempts: list[Attempt]) -> bool:
     """As when a new zip of Moodle's comes with the worksheet of an earlier one."""
     if new.lms != "moodle" or not new.time:
         return False
@@ -209,14 +226,14 @@ def _may_be_same(old: Origin | None, new: Origin) -> bool:
     return not (old.lms == new.lms and new.lms in NUMBERS_ATTEMPTS and old.order != new.order)
 
 
-def _holds(attempt: Attempt, files: dict[str, bytes]) -> bool:
+def _holds(attempt: Attempt, files: Files) -> bool:
     """Whatever they are called, since Canvas renames them in its zip."""
     paths = [path for path in attempt.submission.folder.glob("*") if path.name != TIMESTAMP]
     present = [path.read_bytes() for path in paths if path.is_file() and not path.is_symlink()]
     return sorted(present) == sorted(files.values())
 
 
-def _files(hand_in: HandIn) -> dict[str, bytes]:
+def _files(hand_in: HandIn) -> Files:
     files = {}
     for name, entry in sorted(hand_in.files.items(), key=lambda file: file[0]):
         # Flat, short, and never posing as one of the grader's own files.
@@ -228,7 +245,7 @@ def _files(hand_in: HandIn) -> dict[str, bytes]:
     return files
 
 
-def _unpacked(files: dict[str, bytes], time: str, folder: Path) -> Path:
+def _unpacked(files: Files, time: str, folder: Path) -> Path:
     """A draft of `folder`, beside it."""
     draft = folder.with_name(f".{folder.name}.part")
     shutil.rmtree(draft, ignore_errors=True)
