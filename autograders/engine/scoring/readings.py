@@ -48,12 +48,20 @@ class Readings:
                     self.at_step_ends.answers[name] = value
 
     def both_values_given(self, yes_or_no_answers: Collection[str]) -> dict[str, Any]:
-        """The last value of each yes-or-no answer that has had both."""
+        """The last value of each yes-or-no answer that has had both, for the same question."""
         return {
             name: self.history[name][-1]
             for name in yes_or_no_answers
             if {True, False} <= set(map(as_yes_or_no, self.history.get(name, [])))
+            and not self._was_worked_out_anew(name)
         }
+
+    def _was_worked_out_anew(self, name: str) -> bool:
+        """After its step, along with other answers, as when the other metric is tried."""
+        [step] = [step for step, names in self.steps.items() if name in names]
+        then, last = self.moments[self.spans[step][-1]].answers, self.moments[-1].answers
+        changed = {each for each, value in then.items() if repr(last.get(each)) != repr(value)}
+        return name in changed and len(changed) > 1
 
     def is_fair(self, reading: Reading, last_only: dict[str, Any]) -> bool:
         """Whether it takes no value that can only have been one guess among several."""
