@@ -13,6 +13,7 @@ SETTING = re.compile(
     r"(\b(lam|drop|dropout|p|eps|rotation|patience|epochs)|λ|ε) *= *[\d.,]+"
     r"|\b\d+ +(epochs|[ée]pocas|steps|passos|iterations|iterações)\b"
 )
+OTHER_SET = re.compile(r"\b(val\b|valid|trein|train)")
 OTHER_SIZE_FOR_THE_TEST = re.compile(r"\b[34]00( +(?!val|tr)\w+){0,2} +test")
 # In a formula, `~~` is a space and strikes nothing out.
 BEYOND_US = re.compile(r"ninety|eighty|noventa|oitenta|hundred|!\[|<img|\$[^$]*~~", re.IGNORECASE)
@@ -31,15 +32,16 @@ class Sentence:
 
     def is_plainly_right(self) -> bool:
         """It gives the accuracy and the size, and no figure that could be meant in their place."""
-        claims = []
-        for clause in clauses(self.text):
-            numbers = _numbers_in(clause)
-            if re.search(r"\b(val\b|valid|trein|train)", clause):
-                if "test" not in clause:
-                    continue
-                if not OTHER_SIZE_FOR_THE_TEST.search(clause):
-                    numbers = [number for number in numbers if number.value not in (300, 400)]
-            claims += numbers
+        claims, follows_another_set = [], False
+        for clause in filter(str.strip, clauses(self.text)):
+            numbers, names_another_set = _numbers_in(clause), bool(OTHER_SET.search(clause))
+            # As in "on validation (400 images)".
+            gives_its_size = follows_another_set and "test" not in clause
+            if (names_another_set or gives_its_size) and not OTHER_SIZE_FOR_THE_TEST.search(clause):
+                numbers = [number for number in numbers if number.value not in (300, 400)]
+            follows_another_set = names_another_set and "test" not in clause
+            if not follows_another_set:
+                claims += numbers
         return (
             any(map(self._is_the_accuracy, claims))
             and any(map(self._is_the_size, claims))
