@@ -26,7 +26,7 @@ def expect(
     mistakes: Iterable[Mistake] = (),
     or_percent: bool = True,
 ) -> None:
-    """Pass if `answer` is one of `right`. Otherwise explain the first mistake that fits it."""
+    """Pass if `answer` is one of `right`. Otherwise explain the first mistakes that fit it."""
 
     def among(values: Iterable[Any]) -> bool:
         if isinstance(answer.value, TypedNumber):
@@ -39,12 +39,13 @@ def expect(
     received = _("Received {answer}.", answer=answer.quote)
     is_rough = isinstance(answer.value, TypedNumber) and any(map(answer.value.is_rough_for, right))
     more_digits = _("Give two significant digits or more.")
-    for mistake in mistakes:
-        if among(mistake.produces):
-            message = f"{received} {mistake.explanation} {advice}"
-            if is_rough:  # there is no telling which it is
-                raise Problem(f"{mistake.code}-or-too-rough", f"{message} {more_digits}")
-            raise Problem(mistake.code, message)
+    if fitting := [mistake for mistake in mistakes if among(mistake.produces)]:
+        # With few values to choose from, two mistakes can give the same one.
+        causes = f" {_('Or else:')} ".join(mistake.explanation for mistake in fitting[:2])
+        message = f"{received} {causes} {advice}"
+        if is_rough:  # there is no telling which it is
+            raise Problem(f"{fitting[0].code}-or-too-rough", f"{message} {more_digits}")
+        raise Problem(fitting[0].code, message)
     if is_rough:
         raise Problem("too-rough", f"{received} {more_digits}")
     raise Problem("wrong-value", f"{received} {_('Your runs do not bear this out.')} {advice}")
