@@ -71,7 +71,7 @@ class Work(Answers):
     def require(self, *needed: Settings) -> None:
         for settings in needed:
             if not self.made(settings):
-                raise self._explain_missing(settings.standard())
+                raise self._explain_missing(settings.standard(), needed)
             self.relied_on.append(settings.standard())
 
     def require_early_stopping(self, *needed: Settings) -> None:
@@ -94,7 +94,7 @@ class Work(Answers):
         if not any(map(self.made, needed)):
             self.require(needed[0])
 
-    def _explain_missing(self, needed: Settings) -> MissingRuns:
+    def _explain_missing(self, needed: Settings, together: Sequence[Settings]) -> MissingRuns:
         if not self.lab.runs:
             message = _(
                 "The notebook never calls `train` from `course_lib`, so nothing backs its answers. "
@@ -102,6 +102,10 @@ class Work(Answers):
             )
             return MissingRuns("no-runs", message, about="every run")
         missing = _("The run `{run}` is missing.", run=needed)
+        others = [each for each in together if each.standard() in self.lab.runs]
+        if others and needed.patience is None:  # so a run with `patience` is of another step
+            advice = _("`{run}` is there; see that each value reaches `train`.", run=others[0])
+            return MissingRuns("missing-run", f"{missing} {advice}", about=str(needed))
         # A notebook's own trials of other seeds are the least likely explanation.
         for made in sorted(self.lab.runs, key=lambda made: made.seed != needed.seed):
             if cause := _near_miss(made, needed):
