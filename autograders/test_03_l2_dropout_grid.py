@@ -12,6 +12,7 @@ from shared_checks import (
 
 from autograders.checks import (
     GradedWork,
+    Mistake,
     Problem,
     _,
     criterion,
@@ -75,8 +76,12 @@ def test_best_cell(work: GradedWork) -> None:
 @criterion(2, "`best_lam_no_dropout` wins among your `lams` with no dropout", step="interaction")
 def test_best_lam_no_dropout(work: GradedWork) -> None:
     answer = task3.best_lam_no_dropout(work)
-    advice = _("Train your three `lams` with no dropout, and compare them at `run.best`.")
-    mistakes = ranking_mistakes(work, task3.without_dropout(work))
+    advice = _("Compare your three `lams` with no dropout, on your metric at `run.best`.")
+    explanation = _("That is `lam_alone`, which won among other values.")
+    mistakes = [
+        Mistake("earlier-winner-reused", earlier_answer(task3.lam_alone, work), explanation),
+        *ranking_mistakes(work, task3.without_dropout(work)),
+    ]
     expect(answer, best_lams_no_dropout(work), advice, mistakes)
 
 

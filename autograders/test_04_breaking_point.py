@@ -149,7 +149,7 @@ def does_not_hurt(technique: task4.Technique, value: float, quote: str) -> Probl
     else:
         code, cause = "breaking-value-is-safe", _("Its accuracy is above the baseline's.")
     message = _(
-        "{answer} does not hurt. {cause} Go on to stronger values, until `run.best.val_acc` "
+        "{answer} does not hurt. {cause} Look among stronger values, where `run.best.val_acc` "
         "falls below the early-stopped baseline's.",
         answer=quote,
         cause=cause,

@@ -120,7 +120,9 @@ def measured_once(work: Work) -> None:
     [measured], final = work.lab.looks, chosen_run(work)
     if measured != final.value:
         message = _(
-            "The test set was measured on `{run}`, but {answer}. Measure the run you chose.",
+            "The test set was measured on `{run}`, but {answer}. Put `final_run` in that call, "
+            "restart the kernel and run from the top, and say in your sentence that you looked "
+            "twice.",
             run=measured,
             answer=final.quote,
         )
