@@ -13,7 +13,7 @@ from course_lib.forms.work import METRICS
 from reference_solution.ranking import losers, winners
 
 LOADS_THE_DIGITS = re.compile(
-    r"^[^#\n]*\b(load_digits\s*\(|import\s+load_digits\s+as|digits\.csv|optdigits"
+    r"^[^#\n]*\b(load_digits(?=\s*\()|import\s+load_digits\s+as|digits\.csv|optdigits"
     r"|_set_test_aside|_open_test_set)",
     re.MULTILINE,
 )
@@ -33,7 +33,7 @@ def require_no_other_look(work: GradedWork) -> None:
         )
         raise Problem("test-set-opened", message)
     if found := LOADS_THE_DIGITS.search(work.code):  # they are public, so this is only a lead
-        work.refer(f"It loads the digits itself ({found[1]}), so it may have seen the test set.")
+        work.refer(f"It loads the digits itself (`{found[1]}`), so it may have seen the test set.")
     logged = {look.result.correct for look in work.lab.looks.values()}
     others = [
         each for each in MEASUREMENT.finditer(work.saved_output) if int(each[1]) not in logged

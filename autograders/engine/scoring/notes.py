@@ -49,7 +49,8 @@ def _why_it_ended(attempt: Attempt, position: int) -> str:
     if position in attempt.record.stops or error is None:
         return f"{label} {attempt.record.stops[position]}"
     hint = hint_for(error.ename, attempt.cells[position].source)
-    stopped = _("It stopped with `{error}`.", error=f"{error.ename}: {error.evalue[:200]}")
+    quote = f"{error.ename}: {error.evalue[:200]}".removesuffix(".")
+    stopped = _("It stopped with `{error}`.", error=quote)
     return " ".join(filter(None, [label, stopped, hint]))
 
 
