@@ -190,7 +190,10 @@ def _key_of(row: Row) -> Key:
 def _task_of(row: Row, tasks: dict[str, Task], assignment: str) -> Task:
     key = _key_of(row)
     if key.which not in tasks:
-        raise Refusal(f"Its key is not that of an answer to {assignment} that can now be marked.")
+        raise Refusal(
+            f"Its key is not that of an answer to {assignment} that can now be marked. If the "
+            "student has handed in again, run `regkit grade` first."
+        )
     task, typed = tasks[key.which], row["student_id"].lstrip("'").casefold()
     # A spreadsheet makes 7 of 007, and 2,02E+11 of a long id.
     spellings = {task.student.casefold().lstrip("0"), f"{task.student.lstrip('0')}.0"}
