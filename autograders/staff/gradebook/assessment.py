@@ -107,9 +107,6 @@ class Assessor:
 
     def _apply_decision(self, standing: Standing) -> None:
         decision = self.decisions.get(standing.student.id)
-        on_the_work = self.decisions.get(standing.filed_under)
-        if not decision and on_the_work and on_the_work.kind == "zero" and on_the_work.file:
-            decision = on_the_work  # a group shares its zero, but not a member's excuse
         if not decision:
             return
         if standing.submission and standing.submission.digest != decision.file:

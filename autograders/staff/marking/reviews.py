@@ -23,6 +23,8 @@ from autograders.staff.times import now, shown_time
 from .answers import Answer, Conflict, require_current_points, require_in_range, who_and_when
 from .drawing import drawn_answer, drawn_cell, transcript_of
 
+Decisions = dict[str, Decision | None]  # of each student for whom the work counts
+
 
 class Override(BaseModel):
     score: float | None  # None leaves it to the grader again
@@ -31,7 +33,8 @@ class Override(BaseModel):
 
 class Ruling(BaseModel):
     version: str
-    decision: Literal["accept", "excused", "zero", "reopen"] | None = None  # None closes nothing
+    # None closes nothing. "zero" is for all of a group, and "own_zero" for one member.
+    decision: Literal["accept", "excused", "zero", "own_zero", "reopen"] | None = None
     reason: str = ""  # for the student
     overrides: dict[str, Override] = {}
     handed_in: str = ""
@@ -44,14 +47,14 @@ class State:
     file: str
     result: str
     marks: dict[str, HandMark]
-    decision: Decision | None
+    decisions: Decisions
     flagged: bool
     timestamp: bytes
 
     @property
     def version(self) -> str:
         marks = sorted((name, mark.version) for name, mark in self.marks.items())
-        return digest(self.file, self.result, marks, self.decision, self.flagged, self.timestamp)
+        return digest(self.file, self.result, marks, self.decisions, self.flagged, self.timestamp)
 
 
 def needs_review(standing: Standing) -> bool:
@@ -84,11 +87,14 @@ class Review:
             stored = hand_marks(self.session, self.assignment, names, standing.notebook_id)
             marks = {name: mark for (_id, name), mark in stored.items()}
         flagged = sql.select(SUBMITTED.c.flagged).where(SUBMITTED.c.id == standing.notebook_id)
+        group = self.cohort.groups.get((self.student, self.assignment))
+        members = [each.id for each in group.members] if group and group.owner else [self.student]
+        decided = decisions_on(self.session, self.assignment)
         self.state = State(
             standing.submission.digest if standing.submission else "",
             digest(standing.result),
             marks,
-            decisions_on(self.session, self.assignment).get(self.student),
+            {member: decided.get(member) for member in members},
             bool(self.session.scalar(flagged)),
             standing.submission.small_file(TIMESTAMP) if standing.submission else b"",
         )
@@ -105,7 +111,7 @@ class Review:
         return {
             "student": self.student,
             "name": standing.name,
-            "shared_from": standing.shared_from,
+            "members": len(self.state.decisions),
             "version": self.state.version,
             "status": standing.status,
             "is_open": needs_review(standing),
@@ -132,25 +138,18 @@ class Review:
             require_current_points(self.course, self.session, self.assignment)
         for name, override in ruling.overrides.items():
             marks[name] = self._overridden(name, override, by)
-        decision, reason = self.state.decision, ruling.reason.strip()
-        if ruling.decision in ("excused", "zero"):
-            decision = Decision(ruling.decision, reason, self.state.file, by, now())
-        elif ruling.decision == "accept":
+        if ruling.decision == "accept":
             self._require_a_score_to_accept(marks)
-            decision = None
-            if standing.result:
-                marks[REVIEW] = HandMark(0.0, reason, by=by, at=now())
-        elif ruling.decision == "reopen":
-            decision = None
-            if standing.result:
-                marks[REVIEW] = HandMark()
+            marks[REVIEW] = HandMark(0.0, ruling.reason.strip(), by=by, at=now())
+        elif ruling.decision == "reopen" and standing.result:
+            marks[REVIEW] = HandMark()
         flagged = self.state.flagged and ruling.decision in (None, "reopen")
         time = None
         if ruling.handed_in.strip():
             time = deadlines.typed_time(self.course, ruling.handed_in, to_the_end=False)
             if not standing.submission:
                 raise Refusal("Nothing was handed in, so there is no time to give.")
-        self._put(marks, decision, flagged)
+        self._put(marks, self._decisions_after(ruling, by), flagged)
         if time and standing.submission:
             standing.submission.set_time(time)
         self._follow()
@@ -158,7 +157,7 @@ class Review:
     def restore(self, before: State, after: State) -> None:
         if self.state.version != after.version:
             raise Conflict("This submission or its marks have changed since.")
-        self._put(before.marks, before.decision, before.flagged)
+        self._put(before.marks, before.decisions, before.flagged)
         submission = self.standing.submission
         if submission and before.timestamp != after.timestamp:
             if before.timestamp:
@@ -168,6 +167,19 @@ class Review:
             store_time(self.session, self.standing.notebook_id, None, None)
             self.cohort = Cohort(self.course, self.session)  # which reads the time again
         self._follow()
+
+    def _decisions_after(self, ruling: Ruling, by: str) -> Decisions:
+        decisions, own = self.state.decisions, self.state.decisions[self.student]
+        if ruling.decision is None:
+            return decisions
+        if ruling.decision in ("accept", "reopen"):  # a group's zero goes as it came, for all
+            return {member: None if each == own else each for member, each in decisions.items()}
+        kind: Any = "excused" if ruling.decision == "excused" else "zero"
+        new = Decision(kind, ruling.reason.strip(), self.state.file, by, now())
+        members = [self.student]
+        if ruling.decision == "zero":
+            members += [m for m, each in decisions.items() if not each or each.kind != "excused"]
+        return decisions | dict.fromkeys(members, new)
 
     def _overridden(self, name: str, override: Override, by: str) -> HandMark:
         result, reason = self.standing.result, override.reason.strip()
@@ -191,12 +203,13 @@ class Review:
         if result.failure and not is_scored:
             raise Refusal("This file could not be graded. Give scores, excuse it, or give zero.")
 
-    def _put(self, marks: dict[str, HandMark], decision: Decision | None, flagged: bool) -> None:
+    def _put(self, marks: dict[str, HandMark], decisions: Decisions, flagged: bool) -> None:
         notebook_id = self.standing.notebook_id
         for name, mark in marks.items():
             if mark != self.state.marks[name]:
                 put(self.session, self.assignment, notebook_id, name, mark)
-        decide(self.session, self.assignment, self.student, decision)
+        for member, decision in decisions.items():
+            decide(self.session, self.assignment, member, decision)
         this_row = SUBMITTED.c.id == notebook_id
         self.session.execute(SUBMITTED.update().where(this_row).values(flagged=flagged))
 

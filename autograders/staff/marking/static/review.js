@@ -3,7 +3,7 @@
 import { cellView, find, heading, inert, key, make, notice, numberIn, points, say } from "./dom.js";
 import { dropDraft, keepDraft, readDraft } from "./server.js";
 
-const DECISIONS = { a: ["accept", "Accept"], e: ["excused", "Excuse"], z: ["zero", "Zero"], o: ["reopen", "Reopen"] };
+const DECISIONS = { a: ["accept", "Accept"], e: ["excused", "Excuse"], z: ["zero", "Zero"], m: ["own_zero", "Zero this member"], o: ["reopen", "Reopen"] };
 
 export function reviewScreen(screen, send) {
   const { review } = screen;
@@ -58,7 +58,7 @@ export function reviewScreen(screen, send) {
   const why = field("textarea", "why", review.reason, { id: "comment", rows: 1, placeholder: "C  a word on the decision, which the student reads" });
   const keys = { t: ["time", () => time.focus()], c: ["comment", () => why.focus()] };
   for (const [letter, [name, label]] of Object.entries(DECISIONS)) {
-    if (name === "reopen" && !review.decided) continue;
+    if ((name === "reopen" && !review.decided) || (name === "own_zero" && review.members === 1)) continue;
     buttons[name] = make("button", { "aria-pressed": false, onclick: () => decide(name) }, key(letter.toUpperCase()), ` ${label}`);
     keys[letter] = [label.toLowerCase(), () => decide(name)];
   }
@@ -69,7 +69,7 @@ export function reviewScreen(screen, send) {
     review.handed_in && `Handed in ${review.handed_in}.`,
     review.due && `Due ${review.due}.`,
     review.penalty && `Late penalty: ${points(review.penalty)}.`,
-    review.shared_from && "This is a group's work: scores go to every member, an excuse or a zero given here to this one alone.",
+    review.members > 1 && `This is a group's work: scores and Z go to all ${review.members} members; E and M are for this one alone.`,
   ];
   const left = make("section", {},
     heading(review.reasons.length ? "Why it needs a person" : "Nothing is waiting here"),
