@@ -1,17 +1,16 @@
 """Group work and Moodle's worksheet, from the download to the returned grades and pages."""
 
+# ruff: noqa: F401, F811
+
 import csv
 import io
 import shutil
 
 import pytest
+from browsers import browser, chromium, marking_page, opened, press
 from helpers import A1, Folder
 
 from autograders.staff.files import unzipped, zipped
-from autograders.staff.gradebook.cohort import edit_cohort
-from autograders.staff.gradebook.decisions import decide
-from autograders.staff.gradebook.standings import Decision
-from autograders.staff.times import now
 
 HEADER = (
     "Identificador,Nome completo,Número de identificação,Status,Grupo,Nota,Nota máxima,"
@@ -135,17 +134,39 @@ def test_canvas_names_one_member_and_a_roster_column_gives_the_rest(folder):
     assert [row[4] for row in filled(folder, sheet)[0]][3:6] == ["20", "20", "20"]
 
 
-def test_a_zero_is_the_whole_groups_and_an_excuse_is_one_members(course):
+@pytest.mark.parametrize(("one", "other"), [("s1", "s3"), ("s3", "s1")])
+def test_a_decision_is_the_same_whichever_member_has_the_file(course, browser, one, other):
     course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
     course.regkit("due", A1, "2027-03-10")
-    for kind, expected in (("zero", ["0", "0"]), ("excused", ["", "10"])):
-        with edit_cohort(course.course) as cohort:
-            file = cohort.submissions["s1", A1].digest
-            decide(cohort.session, A1, "s1", Decision(kind, "Agreed.", file, "ta", now()))
-            cohort.session.commit()
-        rows, _printed = filled(course, WORKSHEET)
-        assert [rows[0][5], rows[2][5]] == expected
-        assert ("Agreed." in rows[2][8]) == (kind == "zero")
+
+    def scores_after(*keys):
+        press(page, *keys)
+        return [course.grades()[student, A1][0] for student in (one, other)]
+
+    with marking_page(course, A1) as address:
+        page = opened(browser, address)
+        assert scores_after("f", f":{one}", "Enter", "z", "Enter") == [0, 0]
+        assert scores_after("e", "Enter") == [None, 0]
+        assert scores_after("u") == [0, 0]
+        assert scores_after("o", "Enter") == [20, 20]
+        assert scores_after("m", "c", ":Took no part.", "Enter") == [0, 20]
+    course.regkit("feedback", A1)
+    assert ["Took no part." in course.page(each, A1) for each in (one, other)] == [True, False]
+
+
+def test_a_score_of_ours_does_not_stay_unseen_once_no_work_counts(course):
+    course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
+    course.regkit("due", A1, "2027-03-10")
+    filled(course, WORKSHEET)
+    uploaded = (
+        (course.path / "up.csv").read_text().replace(f"s3,{SENT},Grupo A", "s3,Nenhum envio,")
+    )
+    (course.path / "sheet.csv").write_text(uploaded)
+    course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
+    course.regkit("due", A1, "2020-03-10")
+    assert "13: keeps our 10, though no work counts now" in filled(course, uploaded)[1]
+    row = filled(course, uploaded, "--missing-as-zero")[0][2]
+    assert (row[5], row[8]) == ("0", "")
 
 
 @pytest.mark.parametrize("has_worksheet", [True, False])

@@ -15,7 +15,7 @@ from autograders.staff.refusal import Refusal
 from autograders.staff.times import now, parse_time
 from course_lib.forms.answers import simplified
 
-from .account import account_of, score_in_account, with_account
+from .account import BLOCK, account_of, score_in_account, with_account
 from .gradebook_file import LmsGradebook, Row, put
 from .roster import name_in
 from .spreadsheet import as_text, cell, number_in
@@ -101,33 +101,48 @@ class GradeUpload:
         self._check_that_nobody_only_looks_missing(name, owners)
         if feedback is None and self.course and self.book.lms != "canvas":
             self.notes.append(f"{name}: the file has no feedback column, so it gets scores only.")
-        for lms_id, row in self.book.rows.items():
-            owner, present = owners.get(lms_id), _grade_in(cell(row, column))
-            status = "excused" if present.upper() == "EX" else self._status(name, lms_id, owner)
-            who = (
-                lms_id
-                if not owner or owner.student.id == lms_id
-                else f"{owner.student.id}, {lms_id}"
-            )
-            score = ((owner and owner.score) or 0) * scale
-            if status == "graded" and not _is_blank_or(present, score):
-                in_account = score_in_account(cell(row, feedback))
-                if self.overwrite or self._is_ours(name, lms_id, present, in_account, scale):
-                    self.notes.append(f"{name}, {who}: {present} becomes {round(score, 2):g}.")
-                else:
-                    status = f"{present} was given in the LMS; --overwrite puts {round(score, 2):g}"
-            is_empty = cell(row, column) in ("", "-")
-            if status == "graded" or (status == "missing" and self.missing_as_zero and is_empty):
-                self.book.write(row, column, score)
-                self.scores.add(Uploaded(name, lms_id, round(score, 2)))
-            elif status == "excused" and self.book.lms == "canvas":
-                put(row, column, present if present.upper() == "EX" else "EX")
-            elif status == "excused":
-                self.notes.append(f"{name}, {who}: excused, which only the LMS's pages can set.")
-            elif work:
-                self.notes.append(f"{name}, {who}: left as it was ({status}).")
-            if owner and feedback is not None and status in ("graded", "failed"):
-                self._write_account(row, feedback, owner)
+        for lms_id in self.book.rows:
+            self._fill_row(name, lms_id, owners.get(lms_id), column, scale, is_listed=bool(work))
+
+    def _fill_row(
+        self,
+        name: str,
+        lms_id: str,
+        owner: Standing | None,
+        column: int,
+        scale: float,
+        is_listed: bool,
+    ) -> None:
+        row, feedback = self.book.rows[lms_id], self.book.feedback_column(column)
+        present, score = _grade_in(cell(row, column)), ((owner and owner.score) or 0) * scale
+        status = "excused" if present.upper() == "EX" else self._status(name, lms_id, owner)
+        who = lms_id if not owner or owner.student.id == lms_id else f"{owner.student.id}, {lms_id}"
+        in_account = score_in_account(cell(row, feedback))
+        is_ours = bool(present) and self._is_ours(name, lms_id, present, in_account, scale)
+        is_empty = cell(row, column) in ("", "-")
+        gets_zero = status == "missing" and self.missing_as_zero and (is_empty or is_ours)
+
+        if (status == "graded" or gets_zero) and not _is_blank_or(present, score):
+            if self.overwrite or is_ours:
+                self.notes.append(f"{name}, {who}: {present} becomes {round(score, 2):g}.")
+            else:
+                status = f"{present} was given in the LMS; --overwrite puts {round(score, 2):g}"
+        if status == "graded" or gets_zero:
+            self.book.write(row, column, score)
+            self.scores.add(Uploaded(name, lms_id, round(score, 2)))
+        elif status == "excused" and self.book.lms == "canvas":
+            put(row, column, present if present.upper() == "EX" else "EX")
+        elif status == "excused":
+            self.notes.append(f"{name}, {who}: excused, which only the LMS's pages can set.")
+        elif status == "missing" and is_ours and number_in(present):
+            self.notes.append(f"{name}, {who}: keeps our {present}, though no work counts now.")
+        elif is_listed:
+            self.notes.append(f"{name}, {who}: left as it was ({status}).")
+
+        if feedback is not None and owner and status in ("graded", "failed"):
+            self._write_account(row, feedback, owner)
+        elif feedback is not None and gets_zero and in_account is not None:
+            put(row, feedback, BLOCK.sub("", cell(row, feedback)).strip())
 
     def _is_ours(
         self, name: str, lms_id: str, present: str, in_account: float | None, scale: float
