@@ -52,9 +52,10 @@ class Canvas:
         self.assignment = {
             "id": 34, "course_id": 12, "name": "Lab 1", "points_possible": 10,
             "grading_type": "points", "due_at": "2027-03-11T02:59:59Z",
-            "grade_group_students_individually": False,
+            "grade_group_students_individually": False, "group_category_id": 3,
         }  # fmt: skip
         self.users, self.submissions, self.files = [], {}, {}
+        self.groups = {}  # each user's, now; a submission keeps the one that last touched it
         self.faults = []  # each is (method, the end of a path, what happens), and happens once
         self.lists_continue_at = self.site.url
         self.ids, self.closing = itertools.count(500), threading.Event()
@@ -69,6 +70,7 @@ class Canvas:
     def enrol(self, user, sis_id, name, group=None, due=None):
         if user != TEST_STUDENT:
             self.users.append({"id": user, "name": name, "sis_user_id": sis_id})
+        self.groups[user] = group
         self.submissions[user] = {
             "user_id": user, "assignment_id": 34, "submitted_at": None, "attempt": None,
             "score": None, "entered_score": None, "excused": None,
@@ -91,9 +93,11 @@ class Canvas:
             submission.update(score=score, entered_score=score)
 
     def _group_of(self, user):
-        own = self.submissions[user]
-        members = [each for each in self.submissions.values() if each["group"] == own["group"]]
-        return members if own["group"]["id"] else [own]
+        group = self.groups[user]
+        members = [each for each in self.groups if self.groups[each] == group] if group else [user]
+        for member in members:
+            self.submissions[member]["group"] = {"id": group, "name": group and f"Group {group}"}
+        return [self.submissions[member] for member in members]
 
     def _new_file(self, name, data):
         number = next(self.ids)
@@ -126,6 +130,12 @@ class Canvas:
         route = request.route
         if route == "/api/v1/courses/12/search_users":
             return self._page(request, self.users)
+        if route == "/api/v1/courses/12/groups":
+            groups = sorted(set(self.groups.values()) - {None})
+            return self._page(request, [{"id": each, "group_category_id": 3} for each in groups])
+        if found := re.fullmatch(r"/api/v1/groups/(\d+)/users", route):
+            members = [user for user in self.users if self.groups[user["id"]] == int(found[1])]
+            return self._page(request, members)
         if route == ASSIGNMENT:
             return 200, self.assignment, {}
         if route == f"{ASSIGNMENT}/submissions":

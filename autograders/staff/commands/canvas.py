@@ -75,6 +75,10 @@ def push(
                 say(f"not final yet: {', '.join(sender.waiting)}")
             if sender.unmatched:
                 say(f"NOT SENT, as Canvas does not list them: {', '.join(sender.unmatched)}")
+                say("Excuse those who have left the course, in `regkit mark`.")
+            if sender.withdrawn:
+                withdrawn = ", ".join(sender.withdrawn)
+                say(f"no work counts for them now, so clear their grades in Canvas: {withdrawn}")
             if due and not yes:
                 typer.confirm(f"Send these {len(due)} to Canvas?", abort=True)
             sent = 0
@@ -86,4 +90,4 @@ def push(
                 else:
                     sent += 1
     say(f"Sent {sent}; {len(held)} left alone; {len(changes) - sent - len(held)} were up to date.")
-    raise typer.Exit(SOME_FAILED if held or sender.unmatched else 0)
+    raise typer.Exit(SOME_FAILED if held or sender.unmatched or sender.withdrawn else 0)

@@ -5,6 +5,7 @@ What is left to send is worked out from what Canvas holds, so a push can always 
 
 import re
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,10 @@ from .client import Connection
 from .records import note_sent, sent_grades
 
 EXCUSED, NO_GRADE = "excused", "no grade"
+WOULD_SPREAD = (
+    "Canvas would copy it to a groupmate whose grade differs; in the assignment's settings, tick "
+    "“Assign grades to each student individually”."
+)
 
 
 @dataclass
@@ -58,9 +63,10 @@ class Push:
             raise Refusal(f"In Canvas, {self.assignment.name} is not graded out of some points.")
         self.waiting: list[str] = []  # students whose score is not final
         self.unmatched: list[str] = []  # those whom Canvas does not list
+        self.withdrawn: list[str] = []  # those who got a grade, and for whom no work counts now
 
     def changes(self) -> list[Change]:
-        listed = self.assignment.get_submissions(include=["submission_comments", "group"])
+        listed = self.assignment.get_submissions(include=["submission_comments"])
         submissions = {str(submission.user_id): submission for submission in listed}
         changes: dict[str, Change] = {}
         for standing in self.cohort.standings([self.name]):
@@ -68,6 +74,9 @@ class Push:
             if standing.status in ("review", "needs_marking"):
                 self.waiting.append(student)
             elif standing.status == "missing":
+                if canvas_id in submissions and self._has_a_grade_of_ours(submissions[canvas_id]):
+                    self.withdrawn.append(student)
+            elif canvas_id not in submissions and standing.status == "excused":
                 continue
             elif canvas_id not in submissions:
                 self.unmatched.append(student)
@@ -131,11 +140,8 @@ class Push:
         """Unless its members are graded one by one, Canvas gives one's grade to all of a group."""
         if getattr(self.assignment, "grade_group_students_individually", True):
             return
-        groups: dict[int, list[str]] = {}
-        for canvas_id, submission in submissions.items():
-            if group := (getattr(submission, "group", None) or {}).get("id"):
-                groups.setdefault(group, []).append(canvas_id)
-        for members in groups.values():
+        for members in self._present_groups():
+            members = [member for member in members if member in submissions]
             known = [changes[member] for member in members if member in changes]
             graded = [change for change in known if EXCUSED not in (change.wanted, change.present)]
             for change in graded:
@@ -144,10 +150,22 @@ class Push:
             if (
                 any(change.obstacle for change in graded)
                 or len({change.wanted for change in graded}) > 1
-                or set(others) - {NO_GRADE, EXCUSED}
+                or set(others) - {EXCUSED}
             ):
                 for change in graded:
-                    change.obstacle = change.obstacle or "it would change a groupmate's grade too."
+                    if change.present != change.wanted:
+                        change.obstacle = change.obstacle or WOULD_SPREAD
+
+    def _present_groups(self) -> Iterator[list[str]]:
+        """A submission names the group that handed it in, but its grade goes to today's."""
+        if category := getattr(self.assignment, "group_category_id", None):
+            for group in self.canvas.course.get_groups():
+                if group.group_category_id == category:
+                    yield [str(user.id) for user in group.get_users()]
+
+    def _has_a_grade_of_ours(self, submission: Any) -> bool:
+        ours = sent_grades(self.cohort.session, self.canvas.address, str(submission.user_id))
+        return _grade_in(submission) in ours - {NO_GRADE, EXCUSED}
 
     def _has_newer_work(self, standing: Standing, submission: Any) -> bool:
         key = standing.filed_under, self.name
