@@ -89,7 +89,7 @@ def add_class(course: Course, count: int) -> dict[str, str]:
             digests = replace(
                 stored.digests, submission=cohort.submissions[student, ASSIGNMENT].digest
             )
-            recorder.record(student, Stored(stored.result, digests))
+            recorder.record(student, Stored(stored.result, digests), groupmates=[])
             transcript.answers = {answers[student]: from_markdown(answers[student])}
             write_graded(course, student, ASSIGNMENT, Graded(stored.result, transcript, notebook))
     return answers

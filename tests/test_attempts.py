@@ -73,15 +73,16 @@ def test_the_choice_follows_the_due_date(course):
     assert course.grades()["resent", A1] == (20, "graded")
 
 
-def test_staffs_choice_survives_the_next_import(course):
+def test_staffs_choice_survives_the_next_import_and_a_new_attempt_asks_again(course):
     first, second = course.regkit("attempts", A1, "worse").splitlines()
     assert "20 automatic" in first and "COUNTS" in second
     assert "no attempt 3" in course.regkit("attempts", A1, "worse", "--use", 3, code=2)
     course.regkit("attempts", A1, "worse", "--use", 2)
     later = blackboard(course, "c.zip", [("worse", 12, "a.ipynb", b"{}")])
-    assert "still counts" in course.regkit("import", A1, later)
     course.regkit("import", A1, "b.zip")
     assert course.grades()["worse", A1] == (15, "graded")
+    course.regkit("import", A1, later)
+    assert course.grades()["worse", A1] == (15, "review")
     assert "COUNTS, as chosen" in course.regkit("attempts", A1, "worse").splitlines()[1]
 
 

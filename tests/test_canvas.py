@@ -40,18 +40,28 @@ def pulled(tmp_path_factory, cache):
         folder.regkit("due", A1, "2027-03-11 02:59")
         printed = folder.regkit("canvas", "pull", A1, "--url", canvas.url)
         folder.regkit("grade", "--jobs", 1)
-        yield folder.path, canvas, copy.deepcopy(canvas.submissions), printed
+        yield folder.path, canvas, copy.deepcopy(state(canvas)), printed
     canvas.close()
 
 
 @pytest.fixture
 def canvas(pulled, folder):
-    path, canvas, submissions, _printed = pulled
+    path, canvas, before, _printed = pulled
     shutil.copytree(path, folder.path, dirs_exist_ok=True)
-    canvas.submissions, canvas.faults = copy.deepcopy(submissions), []
+    vars(canvas).update(copy.deepcopy(before), faults=[])
     canvas.lists_continue_at = canvas.site.url
     canvas.site.requests.clear()
     return canvas
+
+
+def state(canvas):
+    return {name: vars(canvas)[name] for name in ("submissions", "groups", "users", "assignment")}
+
+
+def pulled_again(folder):
+    folder.regkit("canvas", "pull", A1)
+    folder.regkit("grade", "--jobs", 1)
+    return {student: grade for (student, name), grade in folder.grades().items() if name == A1}
 
 
 def scores(canvas):
@@ -140,6 +150,40 @@ def test_work_that_was_not_pulled_is_not_graded_as_the_old(canvas, folder):
     canvas.hand_in(2, ON_TIME, b"{}")
     assert "was not pulled" in folder.regkit(*PUSH, code=1)
     assert scores(canvas) == SCORES | {2: None, 3: None}
+
+
+def test_a_student_who_changes_group_takes_no_grade_along_and_leaves_the_marks(canvas, folder):
+    folder.mark("s2", A1, "test_val_acc", 5)  # under whom the work of s2 and s3 is filed
+    canvas.groups |= {2: 9, 7: 9}
+    canvas.hand_in(7, A_DAY_LATE, bytes(folder.blank(A1)))
+    grades = pulled_again(folder)
+    assert grades["s3"] == (20, "graded") and grades["s2"][1] == grades["s7"][1] == "review"
+    assert "handed in by s2, s3" in folder.regkit("attempts", A1, "s7")
+    folder.regkit("attempts", A1, "s7", "--use", 2)
+    assert pulled_again(folder)["s7"] == (0, "needs_marking")  # that mark was for another file
+    canvas.hand_in(7, A_WEEK_LATE, bytes(folder.worked(A1)))
+    assert pulled_again(folder)["s7"] == (0, "review")
+
+
+def test_a_group_goes_on_when_the_member_with_its_file_leaves_the_course(canvas, folder):
+    del canvas.users[1], canvas.submissions[2], canvas.groups[2]
+    canvas.hand_in(3, "2027-03-10T13:00:00Z", bytes(folder.worked(A1)))
+    assert pulled_again(folder)["s3"] == (20, "graded")
+
+
+def test_a_grade_is_not_copied_to_one_who_has_since_joined_the_group(canvas, folder):
+    folder.regkit(*PUSH)
+    canvas.groups[1] = 8
+    folder.mark("s2", A1, "test_sealed", 1)
+    assert "each student individually" in folder.regkit(*PUSH, code=1)
+    assert scores(canvas) == SCORES
+
+
+def test_a_later_due_date_in_canvas_counts(canvas, folder):
+    canvas.assignment["due_at"] = A_WEEK_LATE
+    canvas.submissions[4]["cached_due_date"] = A_WEEK_LATE
+    assert "is the later, and counts" in folder.regkit("canvas", "pull", A1)
+    assert folder.grades()["s4", A1] == (20, "graded")
 
 
 def test_the_token_goes_only_to_the_site(canvas, folder, monkeypatch):

@@ -61,6 +61,22 @@ def test_gradescopes_export_has_times_and_groups(course):
     assert str(found["008"].submission.time) == "2027-03-10 22:05:06"
 
 
+def test_gradescopes_groups_and_active_attempts_change_between_exports(course):
+    def statuses(metadata, own=b"caio"):
+        files = {"submission_51/a.ipynb": right, "submission_52/b.ipynb": right + b" " * len(own)}
+        (course.path / "g.zip").write_bytes(zipped(files | {"submission_metadata.yml": metadata}))
+        course.regkit("import", A1, "g.zip", "--roster", "r.csv")
+        course.regkit("grade", "--jobs", 1)
+        return [course.grades()[student, A1][1] for student in ("007", "008", "1")]
+
+    right, first = bytes(course.worked(A1)), GRADESCOPE.encode()
+    assert statuses(first) == ["graded"] * 3
+    without_ana = first[: first.index(b"  - :name: Ana")] + first[first.index(b"  - :name: Bia") :]
+    earlier_one_active = without_ana.replace(b"03-11 01", b"03-09 01")
+    assert statuses(earlier_one_active, b"other") == ["review", "graded", "review"]
+    assert statuses(first) == ["graded"] * 3
+
+
 @pytest.mark.parametrize("as_zip", [False, True])
 def test_files_named_after_students(course, as_zip):
     files = {

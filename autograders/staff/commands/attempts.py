@@ -42,7 +42,7 @@ def attempts(
             for history, _attempt in listed:
                 choice_path(history.latest.submission).unlink(missing_ok=True)
             if use != "best":
-                choose(listed[int(use) - 1][1])
+                choose(listed[int(use) - 1][1], cohort.all_histories(student, name))
             cohort.choose_work()
             listed = _attempts(cohort, student, name)
         group = cohort.groups.get((student, name))
@@ -57,9 +57,7 @@ def attempts(
 
 def _attempts(cohort: "Cohort", student: str, name: str) -> list[tuple["History", "Attempt"]]:
     """Those of all of a group's members."""
-    group = cohort.groups.get((student, name))
-    members = [member.id for member in group.members] if group else [student]
-    histories = [cohort.history(each, name) for each in members if (each, name) in cohort.latest]
+    histories = cohort.all_histories(student, name)
     if not histories:
         raise Refusal(f"{student} has not handed in {name}.")
     return [(history, attempt) for history in histories for attempt in history.attempts]
@@ -74,6 +72,8 @@ def _facts(history: "History", attempt: "Attempt", counts: bool) -> list[str]:
         facts.append("late")
     if attempt.is_draft:
         facts.append("a draft")
+    if origin and history.is_of_others(attempt):
+        facts.append(f"handed in by {', '.join(origin.authors)}")
     if origin and origin.is_withdrawn:
         facts.append("replaced by another import")
     if attempt.trial and attempt.trial.result.failure:

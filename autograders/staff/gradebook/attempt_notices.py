@@ -9,7 +9,7 @@ from .standings import Standing
 def explain_attempts(standing: Standing, history: History) -> None:
     if len(history.attempts) > 1 and (history.rivals or history.chosen):
         standing.notices.append(_which_counts(history))
-    if not history.chosen and (reason := _reason_for_review(standing, history)):
+    if reason := _reason_for_review(standing, history):
         standing.reasons.append(reason)
         if standing.status != "failed":
             standing.status = "review"
@@ -34,12 +34,27 @@ def _which_counts(history: History) -> str:
 
 def _reason_for_review(standing: Standing, history: History) -> str:
     command = f"`regkit attempts {standing.assignment} {standing.filed_under}`"
+    if history.has_news_since_the_choice:
+        return f"Its attempts or its group have changed since one was chosen; use {command} again."
+    if history.chosen:
+        return ""
     if history.choice:
         return f"The attempt that was chosen is gone; choose again with {command}."
     if not standing.result:
         return ""
     if not history.is_compared:
         return "Its attempts have not been compared yet; run `regkit grade`."
+    if history.is_of_others(history.counting) and history.counting.origin:
+        authors, members = ", ".join(history.counting.origin.authors), ", ".join(history.members)
+        return (
+            f"It was handed in by {authors}, and would now count for {members}. Choose or "
+            f"confirm an attempt with {command}."
+        )
+    if history.counting.origin and history.counting.origin.is_inactive:
+        return (
+            "The last export from Gradescope gives an earlier attempt as the active one. Choose "
+            f"with {command}, or import a newer export."
+        )
     if history.counting.is_draft:
         return f"The LMS has it as a draft, never submitted. To accept it, use {command}."
     if standing.status == "graded":

@@ -4,7 +4,7 @@ The latest is in `submitted/`. Each earlier one is a folder in `attempts/<studen
 with its `Origin` in a JSON file of the same name beside it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,14 +13,14 @@ from sqlalchemy.orm import Session
 
 from autograders.engine.result import Result
 from autograders.staff.course.folder import Course
-from autograders.staff.files import write_whole
+from autograders.staff.files import digest, write_whole
 
 from .deadlines import LatePolicy
 from .recording import Stored
 from .submissions import Origin, Submission
 from .tables import TRIALS
 
-CHOICE = "choice.txt"  # the key of the attempt that staff have chosen
+CHOICE = "choice.txt"  # the key of the chosen attempt, then the `state_of` that time
 KEY_LENGTH = 12
 
 
@@ -54,11 +54,16 @@ class Attempt:
 
 
 class History:
-    def __init__(self, attempts: list[Attempt], policy: LatePolicy, due: datetime | None) -> None:
-        self.attempts, self.policy, self.due = attempts, policy, due
+    def __init__(
+        self, attempts: list[Attempt], members: list[str], policy: LatePolicy, due: datetime | None
+    ) -> None:
+        """`members` are the student's group, or the student alone."""
+        self.attempts, self.members, self.policy, self.due = attempts, members, policy, due
         self.latest = attempts[-1]
         path = choice_path(self.latest.submission)
-        self.choice = path.read_text("utf-8").strip() if path.exists() else ""
+        keys = path.read_text("utf-8").split() if path.exists() else []
+        self.choice, self.state_when_chosen = "".join(keys[:1]), keys[1:]
+        self.has_news_since_the_choice = False
         self.chosen = next((attempt for attempt in attempts if attempt.key == self.choice), None)
         self.contenders = self._contenders()
         self.is_compared = len(self.contenders) == 1 or all(a.trial for a in self.contenders)
@@ -84,6 +89,9 @@ class History:
         may_be_late = submission.handed_in or (origin and origin.may_be_late(self.due))
         return bool(may_be_late) and self.policy.penalises(submission.student)
 
+    def is_of_others(self, attempt: Attempt) -> bool:
+        return attempt.origin is not None and attempt.origin.is_of_others(self.members)
+
     def after_penalty(self, attempt: Attempt, points: float) -> float:
         submission = attempt.submission
         return points - self.policy.penalty(submission.student, points, submission.time, self.due)
@@ -99,7 +107,7 @@ class History:
             if attempt.may_count:
                 contenders.insert(0, attempt)
                 is_sound = attempt.is_readable and not (attempt.is_draft or self.is_late(attempt))
-                if is_sound and attempt.trial:
+                if is_sound and attempt.trial and not self.is_of_others(attempt):
                     break
         return contenders
 
@@ -148,15 +156,13 @@ def attempts_of(latest: Submission, session: Session) -> list[Attempt]:
     return attempts
 
 
-def with_a_choice(
-    course: Course, latest: Mapping[tuple[str, str], Submission]
-) -> Iterator[tuple[str, str]]:
-    """Whoever has earlier attempts, a draft, or a choice by staff."""
-    for key in latest:
-        names = {path.name for path in course.attempts(*key).glob("[!.]*")}
-        origin = Origin.of(course, *key) if names else None
-        if names - {"lms.json"} or (origin and origin.is_draft):
-            yield key
+def has_a_choice(course: Course, student: str, assignment: str, members: list[str]) -> bool:
+    """With earlier attempts, a draft, another group's work, or a choice by staff."""
+    names = {path.name for path in course.attempts(student, assignment).glob("[!.]*")}
+    if names != {"lms.json"}:
+        return bool(names)
+    origin = Origin.of(course, student, assignment)
+    return origin is not None and (origin.is_draft or origin.is_of_others(members))
 
 
 def store_trial(session: Session, assignment: str, trial: Stored) -> None:
@@ -166,8 +172,16 @@ def store_trial(session: Session, assignment: str, trial: Stored) -> None:
     session.commit()
 
 
-def choose(attempt: Attempt) -> None:
-    write_whole(choice_path(attempt.submission), attempt.key.encode())
+def choose(attempt: Attempt, histories: list[History]) -> None:
+    keys = [attempt.key, *state_of(histories)]
+    write_whole(choice_path(attempt.submission), "\n".join(keys).encode())
+
+
+def state_of(histories: list[History]) -> list[str]:
+    """Of a student's or a group's. It changes with a new attempt, and with the group's members."""
+    members = histories[0].members
+    group = [digest(members)[:KEY_LENGTH]] if len(members) > 1 else []
+    return [*(history.latest.key for history in histories), *group]
 
 
 def choice_path(submission: Submission) -> Path:

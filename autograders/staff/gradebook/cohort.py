@@ -1,8 +1,10 @@
 """The class: the gradebook and the `submitted` folder, seen together."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,13 +19,13 @@ from course_lib.language import in_language
 from . import database
 from .assessment import Assessor
 from .attempt_notices import explain_attempts
-from .attempts import History, attempts_of, with_a_choice
+from .attempts import History, attempts_of, has_a_choice, state_of
 from .deadlines import DueDate, LatePolicy, due_for, update_formgrader
 from .decisions import waiting_extensions
 from .groups import Key, explain_group, groups_of
 from .marks import counted_marks
-from .participants import participants_in
-from .standings import Standing, Student
+from .participants import Participant, participants_in
+from .standings import Standing, Student, students_called
 from .submissions import Origin, find_submissions
 from .tables import IMPORTED, RESULTS
 
@@ -106,14 +108,47 @@ class Cohort:
         self.groups = groups_of(self.participants, self.students)
         self.submissions = dict(self.latest)
         self.histories: dict[Key, History] = {}  # only where there is something to choose
-        for key in with_a_choice(self.course, self.latest):
-            self.histories[key] = self.history(*key)
-            self.submissions[key] = self.histories[key].counting.submission
+        for key in self.latest:
+            if has_a_choice(self.course, *key, self.members(*key)):
+                self.histories[key] = self.history(*key)
+                self.submissions[key] = self.histories[key].counting.submission
         graded = {key for key, row in self._rows.items() if row.submission}
         chosen = {key for key, history in self.histories.items() if history.chosen}
+        left_over = {key for key, each in self.histories.items() if each.is_of_others(each.latest)}
         for (student, assignment), group in self.groups.items():
             if student == group.members[0].id:
-                group.keep_one_piece_of_work(assignment, self.submissions, chosen, graded)
+                group.keep_one_piece_of_work(
+                    assignment, self.submissions, chosen, graded, left_over
+                )
+        for key in chosen:
+            history, state = self.histories[key], state_of(self.all_histories(*key))
+            history.has_news_since_the_choice = state != history.state_when_chosen
+
+    def members(self, student: str, assignment: str) -> list[str]:
+        """Of the student's group; or the student alone."""
+        group = self.groups.get((student, assignment))
+        return [member.id for member in group.members] if group else [student]
+
+    def all_histories(self, student: str, assignment: str) -> list[History]:
+        """The student's and their groupmates'."""
+        keys = [(member, assignment) for member in self.members(student, assignment)]
+        return [self.history(*key) for key in keys if key in self.latest]
+
+    def notebooks_of_groupmates(self, student: str, assignment: str) -> list[str]:
+        """nbgrader's ids for the graded work of all who are in a group with them, or ever were."""
+        own = self.participants.get((student, assignment), Participant())
+        others = {key for name in own.all_groups for key in self._ever_in[assignment, name]}
+        rows = [self._rows.get(key) for key in sorted(others - {(student, assignment)})]
+        return [row.notebook_id for row in rows if row and row.notebook_id]
+
+    @cached_property
+    def _ever_in(self) -> dict[tuple[str, str], list[Key]]:
+        """By assignment and group."""
+        members = defaultdict(list)
+        for (student, assignment), participant in self.participants.items():
+            for name in participant.all_groups:
+                members[assignment, name].append((student, assignment))
+        return members
 
     def history(self, student: str, assignment: str) -> History:
         """Of a student who has handed something in."""
@@ -124,15 +159,15 @@ class Cohort:
                     spec, notebook = self.course.spec(assignment), row.notebook_id
                     marks = counted_marks(self.session, spec, notebook)[notebook]
                     attempt.marked = sum(mark.score for mark in marks.values())
-        return History(attempts, self.policy, self.due(student, assignment))
+        members = self.members(student, assignment)
+        return History(attempts, members, self.policy, self.due(student, assignment))
 
     def due(self, student: str, assignment: str) -> datetime | None:
         """With any extension, given here or in the LMS. A group has the longest of its members'."""
         if not (due := self._dates.get(assignment)):
             return None
-        group = self.groups.get((student, assignment))
         dates: list[datetime | None] = [due]
-        for member in [each.id for each in group.members] if group else [student]:
+        for member in self.members(student, assignment):
             dates.append(due_for(due, self._extensions[assignment].get(member)))
             if row := self._rows.get((member, assignment)):
                 dates.append(due_for(due, row.extension))
@@ -147,10 +182,13 @@ class Cohort:
                 self.session.get_one(api.SubmittedAssignment, row.id).timestamp = None
 
     def student(self, typed: str) -> str:
-        matches = [id_ for id_ in self.students if id_.casefold() == typed.casefold()]
-        if not matches:
+        """By their id, or else by their email or their id in the LMS."""
+        if typed in self.students:
+            return typed
+        matches = students_called(typed, list(self.students.values()))
+        if len(matches) != 1:
             raise Refusal(f"There is no student {typed!r} in the gradebook or in submitted/.")
-        return typed if typed in matches else matches[0]
+        return matches.pop()
 
     def stored(self, assignment: str) -> Iterator[Any]:
         """Each student's rows for `assignment`, with ours where it has been graded."""
@@ -207,7 +245,9 @@ class Cohort:
             standing.status = "review"
             standing.reasons.append(ORIGIN_LOST)
         elif standing.status == "missing" and participant and participant.has_submitted:
-            standing.reasons.append(NOT_IMPORTED)
+            group = self.groups.get((standing.student.id, standing.assignment))
+            if not (group and group.rivals):
+                standing.reasons.append(NOT_IMPORTED)
 
     def _origin_is_lost(self, standing: Standing, imported: set[str]) -> bool:
         """With it goes the LMS's late mark, and the list of files that could not be placed."""

@@ -37,7 +37,9 @@ def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -
         student, assignment = submission.student, submission.assignment
         write_graded(course, student, assignment, graded)
         digests = replace(wanted[assignment], submission=submission.digest)
-        if change := recorders[assignment].record(student, Stored(graded.result, digests)):
+        stored = Stored(graded.result, digests)
+        groupmates = cohort.notebooks_of_groupmates(student, assignment)
+        if change := recorders[assignment].record(student, stored, groupmates):
             say(change)
     return len(todo)
 

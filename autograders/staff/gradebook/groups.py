@@ -26,10 +26,15 @@ class Group:
         submissions: dict[Key, Submission],
         chosen: Collection[Key],
         graded: Collection[Key],
+        left_over: Collection[Key],
     ) -> None:
-        """Takes the other members' out of `submissions`, unless a person has to choose."""
+        """Takes the other members' out of `submissions`, unless a person has to choose.
+
+        Work that is `left_over` from a member's earlier group gives way to this group's own.
+        """
         keys = [(m.id, assignment) for m in self.members if (m.id, assignment) in submissions]
-        candidates = [key for key in keys if key in chosen] or keys
+        own = [key for key in keys if key not in left_over]
+        candidates = [key for key in keys if key in chosen] or own or keys
         if len(candidates) > 1 and len({_contents(submissions[key]) for key in candidates}) > 1:
             self.rivals = [student for student, _assignment in candidates]
         elif candidates:

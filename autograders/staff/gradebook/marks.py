@@ -18,7 +18,7 @@ from autograders.engine.result import REVIEW, Result
 from autograders.staff.files import digest
 
 from .standings import Item, Mark
-from .tables import ADJUSTMENT, MARKS, RESULTS, RUBRICS, SHELVED_MARKS
+from .tables import ADJUSTMENT, MARKS, RESULTS, RUBRICS
 
 GRADES, COMMENTS, CELLS = api.Grade.__table__, api.Comment.__table__, api.BaseCell.__table__
 GRADE_CELLS, NOTEBOOKS = api.GradeCell.__table__, api.Notebook.__table__
@@ -106,32 +106,6 @@ def put(session: Session, assignment: str, notebook_id: str, name: str, mark: Ha
                 marked_at=mark.at,
             )
         )
-
-
-def shelve(session: Session, assignment: str, notebook_id: str, file: str) -> None:
-    """Keeps the marks that were given for `file`, which is about to be replaced."""
-    points, key = registered_points(session, assignment), {"notebook_id": notebook_id, "file": file}
-    names = points.keys() - {REVIEW, ADJUSTMENT}
-    for (_notebook, name), mark in hand_marks(session, assignment, names, notebook_id).items():
-        if mark.is_settled:
-            values = {"score": mark.score, "comment": mark.comment, "out_of": points[name]}
-            session.execute(SHELVED_MARKS.delete().filter_by(name=name, **key))
-            session.execute(
-                SHELVED_MARKS.insert().values(
-                    name=name, marked_by=mark.by, marked_at=mark.at, **key, **values
-                )
-            )
-
-
-def unshelve(session: Session, assignment: str, notebook_id: str, file: str) -> None:
-    """Puts back, as typed scores, those that `file` had. Marks that still hold are left alone."""
-    points, key = registered_points(session, assignment), {"notebook_id": notebook_id, "file": file}
-    present = hand_marks(session, assignment, list(points), notebook_id)
-    for row in session.execute(SHELVED_MARKS.select().filter_by(**key)).all():
-        if points.get(row.name) == row.out_of and not present[notebook_id, row.name].is_settled:
-            mark = HandMark(row.score, row.comment, by=row.marked_by, at=row.marked_at)
-            put(session, assignment, notebook_id, row.name, mark)
-    session.execute(SHELVED_MARKS.delete().filter_by(**key))
 
 
 def registered_points(session: Session, assignment: str) -> dict[str, float]:

@@ -12,8 +12,13 @@ from .tables import PARTICIPANTS
 class Participant(BaseModel):
     moodle_id: str = ""  # Moodle numbers its participants anew for each assignment
     group: str | None = None  # empty for one who works alone; None if nobody has said
+    earlier_groups: list[str] = []
     has_submitted: bool = False
-    extended_to: datetime | None = None  # a due date of their own in the LMS
+    extended_to: datetime | None = None  # their due date in the LMS; the later one counts
+
+    @property
+    def all_groups(self) -> set[str]:
+        return {name.casefold() for name in (self.group, *self.earlier_groups) if name}
 
 
 def participants_in(session: Session) -> dict[tuple[str, str], Participant]:
@@ -30,6 +35,8 @@ def update_participants(session: Session, assignment: str, said: Mapping[str, Pa
     for student, new in said.items():
         old = known.get((student, assignment), Participant())
         details = old.model_copy(update=new.model_dump(exclude_unset=True))
+        if old.group and old.group != details.group:
+            details.earlier_groups = sorted({*old.earlier_groups, old.group})
         if details != old:
             key = {"student_id": student, "assignment": assignment}
             session.execute(PARTICIPANTS.delete().filter_by(**key))

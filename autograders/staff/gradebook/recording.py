@@ -11,8 +11,9 @@ from autograders.staff.course.folder import Course
 
 from .decisions import keep_extension, waiting_extensions
 from .formgrader import store_time
-from .marks import hold, shelve, unshelve
+from .marks import hold
 from .registration import notebook_row
+from .shelf import shelve, unshelve
 from .tables import ADJUSTMENT, OUTDATED_COMMENTS, RESULTS
 
 HALF = 32  # the digests of the kit and of the wording share a column
@@ -90,7 +91,8 @@ class Recorder:
         self.answer_cells = {cell.id: cell.name for cell in notebook.solution_cells}
         self.extensions = waiting_extensions(session, assignment)
 
-    def record(self, student: str, new: Stored) -> Change | None:
+    def record(self, student: str, new: Stored, groupmates: list[str]) -> Change | None:
+        """`groupmates` are the ids of the notebooks under which this file may have been marked."""
         notebook = self._submitted_notebook(student)
         hold(self.session, notebook.id)  # a TA may be marking it at this moment
         this_row = RESULTS.c.notebook_id == notebook.id
@@ -110,9 +112,9 @@ class Recorder:
         ]
         values = {"notebook_id": notebook.id, **new.as_row()}
         self.session.execute(RESULTS.update().where(this_row) if old else RESULTS.insert(), values)
-        if is_another_file:
+        if is_another_file or (groupmates and not old):
             self.session.flush()
-            unshelve(self.session, self.assignment, notebook.id, new.digests.submission)
+            unshelve(self.session, self.assignment, notebook.id, new.digests.submission, groupmates)
             self.session.expire_all()
         after = self._total(notebook, new.result)
         self.session.commit()

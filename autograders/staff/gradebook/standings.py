@@ -62,6 +62,13 @@ class Student(NamedTuple):
         return bool(self.name or self.email or self.lms_id)
 
 
+def students_called(typed: str, students: list[Student]) -> set[str]:
+    key = typed.casefold()
+    by_id = {s.id for s in students if s.id.casefold() == key}
+    others = {s.id for s in students if key and key in (s.email.casefold(), s.lms_id.casefold())}
+    return by_id or others
+
+
 @dataclass
 class Standing:
     student: Student

@@ -39,6 +39,8 @@ class Origin(BaseModel):
     is_withdrawn: bool = False  # by `import --replace`, as it came from the wrong download
     turn: int = 0  # larger for one that took another's place, whatever its source
     came_by: datetime | None = None  # when it was imported, if it should have had a time
+    is_inactive: bool = False  # the last export from Gradescope gave an earlier one
+    authors: list[str] = []  # the students who handed it in, if its source says
 
     @staticmethod
     def path(course: Course, student: str, assignment: str) -> Path:
@@ -59,6 +61,11 @@ class Origin(BaseModel):
     def may_be_late(self, due: datetime) -> bool:
         """For work that has no time."""
         return self.late or (self.came_by is not None and self.came_by > due)
+
+    def is_of_others(self, members: list[str]) -> bool:
+        """Whether it was handed in by another set of people than work together now."""
+        is_one_students = len(self.authors) == len(members) == 1  # whose id may have changed
+        return bool(self.authors) and not is_one_students and set(self.authors) != set(members)
 
     def write(self, path: Path) -> None:
         if self != Origin.read(path):

@@ -45,6 +45,9 @@ class Filer:
             if attempt.origin:
                 attempt.origin.is_withdrawn = attempt.key not in kept
                 self._save(attempt)
+        if lms == "gradescope" and outcome == "older" and (origin := Origin.of(*self.where)):
+            origin.is_inactive = True  # or else the export is an old one; a person can tell
+            origin.write(Origin.path(*self.where))
         return outcome if had_work else "new"
 
     def _take(self, lms: str, hand_in: HandIn, is_last: bool, forced: bool) -> tuple[str, str]:
@@ -90,6 +93,7 @@ class Filer:
             order=hand_in.order,
             time=self._in_utc(hand_in.time),
             is_draft=hand_in.is_draft,
+            authors=sorted(hand_in.authors),
             digest="",
         )
 
@@ -141,6 +145,7 @@ class Filer:
         if old:
             known = {"digest": old.digest, "turn": old.turn, "is_withdrawn": old.is_withdrawn}
             known |= {"order": max(old.order, new.order), "label": new.label or old.label}
+            known |= {"authors": new.authors or old.authors}
             if not new.time:
                 known |= {"time": old.time, "is_draft": old.is_draft, "came_by": old.came_by}
             attempt.origin = new.model_copy(update=known)

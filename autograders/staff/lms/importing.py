@@ -9,10 +9,13 @@ from sqlalchemy.orm import Session
 from autograders.staff.course.folder import Course
 from autograders.staff.files import digest
 from autograders.staff.gradebook import database
-from autograders.staff.gradebook.attempts import CHOICE
 from autograders.staff.gradebook.cohort import Cohort, note_imported_work, students_in
-from autograders.staff.gradebook.participants import Participant, update_participants
-from autograders.staff.gradebook.standings import Student
+from autograders.staff.gradebook.participants import (
+    Participant,
+    participants_in,
+    update_participants,
+)
+from autograders.staff.gradebook.standings import Student, students_called
 from autograders.staff.gradebook.unplaced import Unplaced, read_unplaced, write_unplaced
 from autograders.staff.refusal import Refusal
 from autograders.staff.terminal import tracked
@@ -83,9 +86,7 @@ def import_one(
 
 
 def _id_meant(typed: str, students: list[Student]) -> str:
-    key = typed.casefold()
-    found = {s.id for s in students if s.id.casefold() == key}
-    found = found or {s.id for s in students if key in (s.email.casefold(), s.lms_id.casefold())}
+    found = students_called(typed, students)
     if len(found) == 1:
         return found.pop()
     if any(student.has_details for student in students) or not USABLE_ID.fullmatch(typed):
@@ -106,6 +107,8 @@ def take_in(
         ids = give_course_ids(download.listed, known.values())
         for hand_in in download.hand_ins.values():
             hand_in.student = ids[hand_in.student]
+            hand_in.authors = [ids[author] for author in hand_in.authors]
+        _take_the_unlisted_out_of_groups(session, assignment, set(ids.values()))
     listed = [*listed, *download.listed]
     enrol(session, assignment, listed)
     cohort = Cohort(course, session)
@@ -137,6 +140,16 @@ def take_in(
     return report
 
 
+def _take_the_unlisted_out_of_groups(session: Session, assignment: str, listed: set[str]) -> None:
+    """A source that lists people lists every member of its groups."""
+    gone = {
+        student: Participant(group="", has_submitted=False)
+        for (student, name), participant in participants_in(session).items()
+        if name == assignment and participant.group and student not in listed
+    }
+    update_participants(session, assignment, gone)
+
+
 def _file_all(
     cohort: Cohort, assignment: str, download: Download, identities: Identities, replace: bool
 ) -> Imported:
@@ -153,11 +166,8 @@ def _file_all(
         outcome = Filer(course, student, assignment, folder).file(download.lms, hand_ins, replace)
         report.outcomes[student] = outcome
         if outcome == "older":
-            note = "a later attempt is in place; --replace would take this one"
+            note = "it is kept as an earlier attempt; --replace would make it the latest"
             report.notes.append(f"set aside: {student}: {note}")
-        elif outcome == "updated" and (course.attempts(student, assignment) / CHOICE).exists():
-            note = "there is a new attempt, but the one chosen with `regkit attempts` still counts"
-            report.notes.append(f"chosen: {student}: {note}")
         if enrolled and student not in enrolled:
             report.notes.append(f"not on the roster: {student} {last.name}".strip())
         elif download.lms == "files" and outcome != "unchanged":
@@ -175,9 +185,8 @@ def _names_of(hand_in: HandIn) -> str:
 def _missing(cohort: Cohort, assignment: str, roster: list[Student]) -> list[Student]:
     missing = []
     for student in roster:
-        group = cohort.groups.get((student.id, assignment))
-        members = group.members if group else [student]
-        if not any((member.id, assignment) in cohort.latest for member in members):
+        members = cohort.members(student.id, assignment)
+        if not any((member, assignment) in cohort.latest for member in members):
             missing.append(student)
     return missing
 

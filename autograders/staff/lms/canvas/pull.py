@@ -1,6 +1,8 @@
 """`regkit canvas pull`: the roster, the groups, and every attempt with its time."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
+from collections.abc import Mapping
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -9,17 +11,19 @@ from sqlalchemy.orm import Session
 from autograders.staff.course.folder import Course
 from autograders.staff.gradebook.cohort import Cohort
 from autograders.staff.gradebook.participants import Participant
+from autograders.staff.gradebook.registration import assignment_row
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.lms.downloads.download import NOT_A_FILE, Download
 from autograders.staff.lms.downloads.entries import Entry
 from autograders.staff.lms.importing import Imported, take_in
 from autograders.staff.lms.roster import USABLE_ID, Listed
-from autograders.staff.times import parse_time
+from autograders.staff.times import parse_time, shown_time
 
 from .client import Connection
 from .records import remember
 
 LARGEST_FILE_MB = 200
+FileIds = tuple[int, ...]  # which tell one attempt from another, in every member's copy
 
 
 def pull(
@@ -36,20 +40,31 @@ def pull(
     with_work = {cohort.students[each].lms_id for each, of in cohort.latest if of == name}
 
     download = Download("canvas")
-    sharing: dict[object, list[Any]] = defaultdict(list)
+    teams: dict[object, list[Any]] = defaultdict(list)
+    authors: dict[FileIds, set[str]] = defaultdict(set)
     for submission in submissions:
         if student := students.get(submission.user_id):
-            participant = _participant(course, assignment, submission)
+            participant = _participant(course, submission)
             download.listed.append(Listed(student, participant, is_from_lms=True))
-            # Each member of a group has a copy of its submission.
-            files = tuple(file.id for file in submission.attachments)
-            sharing[participant.group or submission.user_id, files].append(submission)
-    for copies in sharing.values():
-        kept = min(copies, key=lambda each: (str(each.user_id) not in with_work, each.user_id))
-        _add_attempts(download, canvas, students[kept.user_id], kept)
+            teams[participant.group or submission.user_id].append(submission)
+            for attempt in submission.submission_history:
+                authors[_file_ids(attempt)].add(student.id)
+    for team in teams.values():
+        members = {students[each.user_id].id for each in team}
+        for latest, copies in _by_latest_files(team).items():
+            kept = min(copies, key=lambda each: (str(each.user_id) not in with_work, each.user_id))
+            # Canvas takes the latest for the work of the group as it is now.
+            as_of_now = ChainMap({latest: members}, authors)
+            _add_attempts(download, canvas, students[kept.user_id], copies, as_of_now)
 
     remember(session, name, canvas.address)
-    return take_in(course, session, name, download, [], replace)
+    imported = take_in(course, session, name, download, [], replace)
+    ours, theirs = assignment_row(session, name).duedate, _time(course, assignment.due_at)
+    if ours and theirs and theirs - ours >= timedelta(minutes=1):
+        imported.notes.append(
+            f"due: Canvas's date, {shown_time(theirs, course.zone)}, is the later, and counts."
+        )
+    return imported
 
 
 def _student(user: Any) -> Student:
@@ -58,25 +73,46 @@ def _student(user: Any) -> Student:
     return Student(next(filter(USABLE_ID.fullmatch, ids)), user.name, email, str(user.id))
 
 
-def _participant(course: Course, assignment: Any, submission: Any) -> Participant:
+def _participant(course: Course, submission: Any) -> Participant:
     group = getattr(submission, "group", None) or {}
-    due = getattr(submission, "cached_due_date", None)
-    has_own_date = due and due != assignment.due_at
     return Participant(
         group=f"{group['name']} ({group['id']})" if group.get("id") else "",
         has_submitted=bool(submission.submitted_at),
-        extended_to=parse_time(str(due), course.zone) if has_own_date else None,
+        extended_to=_time(course, getattr(submission, "cached_due_date", None)),
     )
 
 
+def _time(course: Course, text: str | None) -> datetime | None:
+    return parse_time(text, course.zone) if text else None
+
+
+def _file_ids(attempt: dict[str, Any]) -> FileIds:
+    return tuple(file["id"] for file in attempt.get("attachments") or [])
+
+
+def _by_latest_files(team: list[Any]) -> dict[FileIds, list[Any]]:
+    """Each member has a copy of what the group handed in while they were in it."""
+    by_files = defaultdict(list)
+    for submission in team:
+        by_files[tuple(file.id for file in submission.attachments)].append(submission)
+    return by_files
+
+
 def _add_attempts(
-    download: Download, canvas: Connection, student: Student, submission: Any
+    download: Download,
+    canvas: Connection,
+    student: Student,
+    copies: list[Any],
+    authors: Mapping[FileIds, set[str]],
 ) -> None:
-    for attempt in submission.submission_history:
-        if not attempt.get("submitted_at"):
-            continue
-        number, time = attempt.get("attempt") or 0, attempt["submitted_at"]
-        title = f"{student.name}, attempt {number}"
+    attempts = {
+        (attempt["submitted_at"], _file_ids(attempt)): attempt
+        for submission in copies
+        for attempt in submission.submission_history
+        if attempt.get("submitted_at")
+    }
+    for number, (time, file_ids) in enumerate(sorted(attempts), start=1):
+        attempt, title = attempts[time, file_ids], f"{student.name}, attempt {number}"
         if not attempt.get("attachments"):
             download.leave(Entry(title, bytes), NOT_A_FILE, student.lms_id)
         for file in attempt.get("attachments") or []:
@@ -90,4 +126,5 @@ def _add_attempts(
             hand_in.order = max(hand_in.order, file["id"])
             hand_in.name, hand_in.student = student.name, student.id
             hand_in.time = time.replace("T", " ").replace("Z", " UTC")
+            hand_in.authors = sorted(authors[file_ids])
             hand_in.late = bool(attempt.get("late"))

@@ -21,6 +21,7 @@ class HandIn:
     may_be_late: bool = False  # it has no time, though the rest of the class's work may have
     is_draft: bool = False
     student: str = ""  # the course's id, once the source or a worksheet has settled it
+    authors: list[str] = field(default_factory=list)  # ids of the same kind, if the source says
     files: dict[str, Entry] = field(default_factory=dict)  # by the name the student gave
 
     def add(self, file: str, entry: Entry) -> None:

@@ -56,6 +56,7 @@ def read(entries: list[Entry], metadata: Entry) -> Download:
             first = min(submitter.student() for submitter in found.submitters)
             hand_in = download.add(first.id, "", file or folder, entry)
             hand_in.name, hand_in.student = first.name, first.id
+            hand_in.authors = [submitter.student().id for submitter in found.submitters]
             time = found.created_at
             hand_in.time = f"{time.get('utc', time) if isinstance(time, dict) else time}"
         elif entry is not metadata:
