@@ -87,6 +87,17 @@ def test_cells_reordered(kit):
     assert "original order" in full(kit, A2, notebook)
 
 
+@pytest.mark.parametrize("after", ["best", "check-best"])
+def test_a_cell_further_down_that_was_run_first(kit, after):
+    notebook = kit.worked(A1).append_to("last", "shift = 1").add("shift = 0", after=after)
+    notebook.append_to("best", "best_epoch += shift")
+    [added] = [cell for cell in notebook["cells"] if cell["source"] == "shift = 0"]
+    assert kit.graded(A1, notebook).result.lost_points
+    for count, cell in enumerate([notebook.cell("last"), added, notebook.cell("best")], start=1):
+        cell["execution_count"] = count
+    assert "saved numbers" in full(kit, A1, notebook)
+
+
 def test_a_students_own_order_is_kept_when_it_works(kit):
     notebook = kit.worked(A1).write("best", "run = train(); best_epoch, best_val_acc = 13, 0.895")
     notebook.write("last", "train_acc, val_acc = run.last.train_acc, run.last.val_acc")

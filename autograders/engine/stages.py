@@ -82,7 +82,7 @@ def _read(job: Job) -> tuple[Choice, Repaired]:
 
 
 def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
-    """In the student's order of cells and, if that breaks, in the original one."""
+    """In the student's order of cells and, if that loses points, in the others that may be meant."""
     start_kernel = partial(worker.start_kernel, job.limits, _briefing(job))
 
     def attempt(cells: list[Cell]) -> Attempt:
@@ -97,13 +97,14 @@ def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
             checked = _check(job, worker, gather_evidence(cells, record, written), calls)
         return Attempt(cells, record, written, checked)
 
-    as_handed_in, original_order = attempt(repaired.cells), repaired.in_original_order()
-    is_broken = as_handed_in.lost and as_handed_in.failed_own_cells
-    if is_broken and not as_handed_in.record.trouble and original_order != repaired.cells:
-        reordered = attempt(original_order)
-        if reordered.record.trouble or reordered.checked.score > as_handed_in.checked.score:
-            return reordered
-    return as_handed_in
+    best = attempt(repaired.cells)
+    other_orders = [repaired.in_original_order()] if best.failed_own_cells else []
+    for cells in [*other_orders, repaired.in_the_order_run()]:
+        if best.lost and not best.record.trouble and cells != repaired.cells:
+            reordered = attempt(cells)
+            if reordered.record.trouble or reordered.checked.score > best.checked.score:
+                best = reordered
+    return best
 
 
 def _briefing(job: Job) -> Briefing:
@@ -149,7 +150,9 @@ def _explain(job: Job, choice: Choice, repaired: Repaired, attempt: Attempt) -> 
     for answer in attempt.written:
         answer.results = attempt.checked.results.get(answer.name, {})
     notes = [*choice.notes, *repaired.notes]
-    if attempt.cells != repaired.cells:
+    if attempt.cells != repaired.cells and attempt.cells == repaired.in_the_order_run():
+        notes.append(_("The cells were run in the order of their saved numbers, not from the top."))
+    elif attempt.cells != repaired.cells:
         notes.append(_("The cells had been moved, and were run in the original order."))
     reasons = review_reasons(attempt, choice, repaired)
     cut_outputs = [name for each in attempt.record.outputs.values() for name in each.limits_met]

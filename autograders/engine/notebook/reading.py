@@ -47,6 +47,7 @@ class HandedCell:
     ran_cleanly: bool = False  # on the student's computer
     images: Mapping[str, str] = field(default_factory=dict)  # attachments, as data URLs
     saved_output: str = ""  # the text among the outputs that it was saved with
+    count: int = 0  # the number that it ran under there, as in [3]
 
     def is_as_released(self) -> bool:
         """Whether it is a given cell that matches its own checksum, perhaps of an older release."""
@@ -185,6 +186,7 @@ def _read_cell(cell: Any) -> HandedCell:
         ran_cleanly=bool(_part(cell, "execution_count", int) or outputs) and "error" not in outputs,
         images=images,
         saved_output=_saved_output(cell),
+        count=_part(cell, "execution_count", int),
     )
 
 

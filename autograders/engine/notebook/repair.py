@@ -22,6 +22,7 @@ class Cell:
     ran_cleanly: bool = False
     images: Mapping[str, str] = field(default_factory=dict)
     saved_output: str = ""
+    count: int = 0
 
     @property
     def is_code(self) -> bool:
@@ -61,6 +62,20 @@ class Repaired:
         for cell in self.cells:
             rank = ranks[cell] = self.spec.cells.index(cell.origin) if cell.origin else rank
         return sorted(self.cells, key=ranks.__getitem__)
+
+    def in_the_order_run(self) -> list[Cell]:
+        """Each added cell goes above those of the student's that they ran after it."""
+        cells: list[Cell] = []
+        for cell in self.cells:
+            place = len(cells)
+            if cell.origin is None and cell.is_code and cell.count:
+                for position, above in reversed(list(enumerate(cells))):
+                    if above.is_students and above.is_code:
+                        if above.count <= cell.count:
+                            break
+                        place = position
+            cells.insert(place, cell)
+        return cells
 
     def _take(self, handed: HandedCell, origin: SpecCell | None) -> None:
         if origin is None:
@@ -129,7 +144,15 @@ class Repaired:
         self, handed: HandedCell, kind: str, source: str, origin: SpecCell | None = None
     ) -> None:
         self.cells.append(
-            Cell(kind, source, origin, handed.ran_cleanly, handed.images, handed.saved_output)
+            Cell(
+                kind,
+                source,
+                origin,
+                handed.ran_cleanly,
+                handed.images,
+                handed.saved_output,
+                handed.count,
+            )
         )
         if origin:
             self.placed[origin.id] = self.cells[-1]
