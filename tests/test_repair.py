@@ -98,6 +98,15 @@ def test_a_cell_further_down_that_was_run_first(kit, after):
     assert "saved numbers" in full(kit, A1, notebook)
 
 
+def test_runs_that_the_self_check_saw_and_that_are_gone_go_to_a_person(kit):
+    notebook = kit.worked(A2)
+    notebook.write("no_stop", "best_lam_no_stop, choice_changed = 0.003, False")
+    assert kit.graded(A2, notebook).result.review_reasons == []
+    saved = {"output_type": "stream", "name": "stdout", "text": "✓ Step 3 can be graded."}
+    notebook.cell("check-no_stop")["outputs"] = [saved]
+    assert "self-check found" in kit.graded(A2, notebook).result.review_reasons[0]
+
+
 def test_a_students_own_order_is_kept_when_it_works(kit):
     notebook = kit.worked(A1).write("best", "run = train(); best_epoch, best_val_acc = 13, 0.895")
     notebook.write("last", "train_acc, val_acc = run.last.train_acc, run.last.val_acc")

@@ -32,7 +32,8 @@ def review_reasons(attempt: Attempt, choice: Choice, repaired: Repaired) -> list
         reasons += _cells_that_worked_for_the_student(attempt)
         if not reasons and _may_have_trained_unseen(attempt):
             reasons.append(Reason("It gives answers without the runs behind them."))
-        reasons += _functions_that_worked_for_the_student(attempt)
+        if not reasons:
+            reasons += _checks_that_passed_for_the_student(attempt)
         reasons += _changes_since_its_release(attempt, repaired)
         if repaired.unfound and any(verdict.mistake == "no-answer" for verdict in attempt.lost):
             reasons.append(Reason("Answers are missing, and so are the cells meant for them."))
@@ -63,16 +64,20 @@ def _changes_since_its_release(attempt: Attempt, repaired: Repaired) -> Iterator
             yield Reason(f"{earlier}, which may not have stated this rule: {verdict.message}")
 
 
-def _functions_that_worked_for_the_student(attempt: Attempt) -> Iterator[Reason]:
-    """Their self-check tried it too, perhaps with another version of a library."""
-    if not any(verdict.mistake == "function-failed" for verdict in attempt.lost):
+def _checks_that_passed_for_the_student(attempt: Attempt) -> Iterator[Reason]:
+    """With another version of a library, perhaps, or with a cell that has since been deleted."""
+    if any(verdict.mistake == "function-failed" for verdict in attempt.lost):
+        text = "A function that ran on the student's computer failed here."
+    elif attempt.checked.lacking_runs:
+        text = "Runs are missing that the self-check found on the student's computer."
+    else:
         return
     for position, outputs in attempt.record.outputs.items():
         cell = attempt.cells[position]
         passed_there = "✓" in cell.saved_output and "✗" not in cell.saved_output
         fails_here = any(isinstance(each, Stream) and "✗" in each.text for each in outputs.kept)
         if not cell.is_students and passed_there and fails_here:
-            yield Reason("A function that ran on the student's computer failed here.", position)
+            yield Reason(text, position)
             return
 
 
