@@ -21,7 +21,13 @@ LOADS_THE_DIGITS = re.compile(
 MEASUREMENT = re.compile(
     r"^.*(?:Test accuracy|Acurácia de teste) \S+ \((\d+) (?:of|de) 500\);.*", re.M
 )
-FURTHER_LOOK = re.compile(r"^.*(?:test measurement number|medida de teste número) \d.*", re.M)
+# Its warning, and the self-check's.
+FURTHER_LOOK = re.compile(
+    r"^.*(?:(?:test measurement number|medida de teste número) \d"
+    r"|✗.*(?:test set was measured on|teste foi medido em"
+    r"|test set stays sealed|o teste fica lacrado)).*",
+    re.M,
+)
 
 
 def require_no_other_look(work: GradedWork) -> None:

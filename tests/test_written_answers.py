@@ -68,6 +68,8 @@ def test_a_name_at_the_top_and_a_shown_measurement_are_no_answer(kit):
     [
         (A5, "This is test measurement number 3. Once the test set helps you choose"),
         (A5, "Esta é a medida de teste número 2. Quando o teste ajuda"),
+        (A5, "✗ O teste foi medido em 3 treinos diferentes e pode ter guiado a escolha."),
+        (A1, "✗ `measure_test` was called, but the test set stays sealed in this assignment."),
         (A5, "Test accuracy 94.0% (470 of 500); 95% interval 91.6% to 95.8%"),
         (A1, "Test accuracy 88.8% (444 of 500); 95% interval 85.7% to 91.3%"),
     ],
