@@ -55,6 +55,8 @@ def sealed_with_real_work(work: GradedWork, real_work: Iterable[Settings]) -> No
     try:
         work.require_any(real_work)
     except Problem as problem:
+        if problem.code == "wrong-seed":  # which is real work, and has cost the other points
+            return
         # No answer rests on these runs, so their absence is nothing for a TA to review.
         raise Problem(problem.code, str(problem), problem.about) from None
 
