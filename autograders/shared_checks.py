@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from autograders.checks import GradedWork, Mistake, _, metrics
+from autograders.checks import GradedWork, Mistake, _, figures_in, metrics
 from course_lib import Settings
 from course_lib.forms import sealed
 from course_lib.forms.answers import Answer, Problem
+from course_lib.forms.typed_numbers import TypedNumber
 from course_lib.forms.work import METRICS
 from reference_solution.ranking import losers, winners
 
@@ -17,6 +18,7 @@ LOADS_THE_DIGITS = re.compile(
     r"|_set_test_aside|_open_test_set)",
     re.MULTILINE,
 )
+ROUNDS = re.compile(r"round|ceil|quantize|format|\bint\(|\.\d[fg%]")
 # What `measure_test` shows, in English and in Portuguese.
 MEASUREMENT = re.compile(
     r"^.*(?:Test accuracy|Acurácia de teste) \S+ \((\d+) (?:of|de) 500\);.*", re.M
@@ -59,6 +61,12 @@ def sealed_with_real_work(work: GradedWork, real_work: Iterable[Settings]) -> No
             return
         # No answer rests on these runs, so their absence is nothing for a TA to review.
         raise Problem(problem.code, str(problem), problem.about) from None
+
+
+def is_as_computed(work: GradedWork, number: TypedNumber) -> bool:
+    """Whether the code neither has it typed in nor rounds anything, so that it is exact."""
+    is_typed = any(typed.states(number.value) for typed in figures_in(work.code))
+    return not is_typed and not ROUNDS.search(work.code)
 
 
 def ranking_mistakes(

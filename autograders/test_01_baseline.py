@@ -1,7 +1,7 @@
 """Task 1: reproduce the baseline."""
 
 import task1
-from shared_checks import sealed_with_real_work
+from shared_checks import is_as_computed, sealed_with_real_work
 
 from autograders.checks import GradedWork, Mistake, _, criterion, earlier_answer, expect
 from course_lib.settings import stopped
@@ -71,6 +71,11 @@ def test_best_val_acc(work: GradedWork) -> None:
         training_for_validation(run.best.train_acc),
         loss_for_accuracy(run.best.val_loss),
     ]
+    others = {epoch.val_acc for epoch in run.history} - set(right)
+    if answer.value.value in others and is_as_computed(work, answer.value):
+        right = []  # although it may look like the right one, rounded
+        if not any(answer.value.value in mistake.produces for mistake in mistakes):
+            mistakes = [Mistake("another-epoch", others, _("That is another epoch's accuracy."))]
     expect(answer, right, _("Read `val_acc` from the record of `best_epoch`."), mistakes)
 
 
