@@ -94,7 +94,7 @@ def test_sentence(work: GradedWork) -> None:
         return
     if sentence.lacks_the_accuracy():
         mistake = validation_for_test(list(results))
-        advice = _("Copy it from `test_acc`, to the whole percent or finer.")
+        advice = _("Copy it from `test_acc`, rounded to the whole percent or finer.")
         if any(n.states(value) for n in sentence.numbers for value in mistake.produces):
             cause = _("The sentence gives the validation accuracy, but not the test accuracy.")
             raise Problem(mistake.code, f"{cause} {advice}")
@@ -148,5 +148,5 @@ def measurements(work: GradedWork) -> dict[Settings, Measurement]:
 
 def validation_for_test(runs: list[Settings]) -> Mistake:
     accuracies = [epoch.val_acc for run in map(run_of, runs) for epoch in (run.best, run.last)]
-    explanation = _("That is the validation accuracy, which the choice itself has flattered.")
+    explanation = _("That is the validation accuracy, which the choice itself may flatter.")
     return Mistake("validation-for-test", accuracies, explanation)

@@ -41,7 +41,9 @@ def expect(
     more_digits = _("Give two significant digits or more.")
     if fitting := [mistake for mistake in mistakes if among(mistake.produces)]:
         # With few values to choose from, two mistakes can give the same one.
-        causes = f" {_('Or else:')} ".join(mistake.explanation for mistake in fitting[:2])
+        causes = f" {_('There is another possible cause.')} ".join(
+            mistake.explanation for mistake in fitting[:2]
+        )
         message = f"{received} {causes} {advice}"
         if is_rough:  # there is no telling which it is
             raise Problem(f"{fitting[0].code}-or-too-rough", f"{message} {more_digits}")
