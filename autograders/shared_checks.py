@@ -18,7 +18,7 @@ LOADS_THE_DIGITS = re.compile(
     r"|_set_test_aside|_open_test_set)",
     re.MULTILINE,
 )
-ROUNDS = re.compile(r"round|ceil|quantize|format|\bint\(|\.\d[fg%]")
+ROUNDS = re.compile(r"^(?! *print\().*(round|ceil|quantize|format|\bint\(|\.\d[fg%])", re.M)
 # What `measure_test` shows, in English and in Portuguese.
 MEASUREMENT = re.compile(
     r"^.*(?:Test accuracy|Acurácia de teste) \S+ \((\d+) (?:of|de) 500\);.*", re.M

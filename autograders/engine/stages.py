@@ -82,7 +82,7 @@ def _read(job: Job) -> tuple[Choice, Repaired]:
 
 
 def _execute_and_check(job: Job, worker: Worker, repaired: Repaired) -> Attempt:
-    """In the student's order of cells and, if that loses points, in the others that may be meant."""
+    """In the student's order of cells and, if that loses points, in others that may be meant."""
     start_kernel = partial(worker.start_kernel, job.limits, _briefing(job))
 
     def attempt(cells: list[Cell]) -> Attempt:
