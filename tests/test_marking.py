@@ -112,6 +112,30 @@ def test_a_dialog_takes_no_key_once_it_is_closed(folder, browser):
     assert [feedback(folder, s, A3).count("Well put.") for s in ("ana", "007")] == [1, 1]
 
 
+def test_keys_typed_ahead_of_a_slow_reply_reach_dialogs_and_boxes_in_order(folder, browser):
+    with marking_page(folder, A1) as address:
+        page, held = opened(browser, address), []
+        page.route("**/api/show", lambda route: held.append(route), times=1)
+        keys = [
+            "ArrowRight",
+            "f",
+            *"anx",
+            "Backspace",
+            "a",
+            "Enter",
+            "2",
+            "3",
+            "Tab",
+            *"Half",
+            "Enter",
+        ]
+        for key in keys:
+            page.keyboard.press(key)
+        held[0].continue_()
+        expect(page.locator("#message")).to_contain_text("Saved", timeout=60_000)
+    assert folder.grades()["ana", A1] == (3, "review") and "Half" in feedback(folder, "ana", A1)
+
+
 def test_only_a_decision_closes_a_review(folder, browser):
     folder.regkit("due", A1, "2027-03-10")
     with marking_page(folder, A1) as address:

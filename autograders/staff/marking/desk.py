@@ -69,17 +69,18 @@ class Desk:
                 standings = list(cohort.standings([assignment]))
                 students |= {s.student.id: s.name for s in standings if s.name}
                 waiting = waiting_for_review(standings)
+                has_work = any(standing.result for standing in standings)
                 with self.lock:
                     for queue, question in self.questions.items():
                         if question.spec.name == assignment:
                             question.load(standings)
                             left = len(question.unmarked(question.marks(cohort.session)))
-                            queues.append(_queue(queue, question.cell.title, left))
+                            queues.append(_queue(queue, question.cell.title, left, has_work))
                     # Those that are closed stay, so that one can step back to them.
                     earlier = self.reviews.get(assignment, [])
                     self.reviews[assignment] = list(dict.fromkeys([*earlier, *waiting]))
                     self.open_reviews[assignment] = set(waiting)
-                queues.append(_queue(f"{assignment}/{REVIEW}", "Reviews", len(waiting)))
+                queues.append(_queue(f"{assignment}/{REVIEW}", "Reviews", len(waiting), has_work))
             everyone = [(student, students.get(student, "")) for student in sorted(cohort.students)]
         return {"course": course_key(self.course), "queues": queues, "students": everyone}
 
@@ -215,7 +216,7 @@ class Desk:
         return assignment
 
 
-def _queue(queue: str, title: str, left: int) -> Screen:
+def _queue(queue: str, title: str, left: int, has_work: bool) -> Screen:
     assignment, _slash, name = queue.partition("/")
     shown = {"id": queue, "assignment": assignment, "title": title, "left": left}
-    return shown | {"is_review": name == REVIEW}
+    return shown | {"is_review": name == REVIEW, "has_work": has_work}

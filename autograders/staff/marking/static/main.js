@@ -1,6 +1,8 @@
-// The frame around the two screens: moving about, and the keyboard.
+// The frame around the two screens: moving about, and what each key does.
 
-import { ask, cellView, choose, find, heading, key, make, say, showDialog } from "./dom.js";
+import { ask, choose } from "./dialogs.js";
+import { cellView, find, heading, key, make, say, showDialog } from "./dom.js";
+import { isTyping, run } from "./keyboard.js";
 import { questionScreen } from "./question.js";
 import { reviewScreen } from "./review.js";
 import { call } from "./server.js";
@@ -9,8 +11,6 @@ let overview = { queues: [], students: [] };
 let queue = null;
 let current = null; // the screen on show
 let showsNames = false;
-let isBusy = false;
-let typedAhead = []; // keys pressed while the server was being asked
 
 const COMMON_KEYS = {
   ArrowLeft: ["back", () => send("show", { move: "previous" })],
@@ -74,40 +74,6 @@ async function save(withAlike) {
   }
 }
 
-// One action at a time. Keys pressed meanwhile follow it, unless it fails.
-async function run(action) {
-  if (isBusy) return;
-  isBusy = true;
-  document.body.setAttribute("aria-busy", true);
-  try {
-    await action();
-  } catch (error) {
-    say(error.message, true);
-    typedAhead = [];
-  }
-  isBusy = false;
-  document.body.setAttribute("aria-busy", false);
-  while (typedAhead.length && !isBusy) replay(typedAhead.shift());
-}
-
-function replay(event) {
-  const box = document.activeElement;
-  if (isTyping(box) && event.key.length === 1) {
-    box.setRangeText(event.key, box.selectionStart, box.selectionEnd, "end");
-    box.dispatchEvent(new Event("input"));
-  } else if (!find("dialog").open) press(event);
-}
-
-const isTyping = (element) => element.matches("input, textarea");
-
-function press(event) {
-  const action = actionFor(event);
-  if (action) {
-    event.preventDefault();
-    run(action);
-  }
-}
-
 function actionFor(event) {
   if (event.key === "Enter" && current) {
     const isNewLine = event.shiftKey && document.activeElement.matches("textarea");
@@ -125,10 +91,10 @@ function actionFor(event) {
 addEventListener("keydown", (event) => {
   if (find("dialog").open || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (event.repeat && event.key === "Enter") return event.preventDefault();
-  if (!isBusy) return press(event);
-  if (event.key.length === 1 || /^(Enter|Escape|Arrow)/.test(event.key)) {
+  const action = actionFor(event);
+  if (action) {
     event.preventDefault();
-    typedAhead.push(event);
+    run(action);
   }
 });
 
@@ -172,7 +138,7 @@ run(async () => {
   say("Reading the class…");
   overview = await call("overview", {});
   const waiting = overview.queues.filter((each) => each.left);
-  queue = waiting.find((each) => each.id === sessionStorage.queue) ?? waiting[0] ?? overview.queues[0];
+  queue = waiting.find((each) => each.id === sessionStorage.queue) ?? waiting[0] ?? overview.queues.findLast((each) => each.has_work) ?? overview.queues[0];
   const link = new URLSearchParams(location.search); // from the report
   if (!link.has("queue")) return send("show", {});
   if (link.get("course") !== overview.course) {

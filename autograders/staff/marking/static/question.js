@@ -1,6 +1,7 @@
 // The screen for one answer to a written question.
 
-import { ask, choose, find, heading, inert, key, make, notice, numberIn, points, say } from "./dom.js";
+import { ask, choose } from "./dialogs.js";
+import { find, heading, inert, key, make, notice, numberIn, points, say } from "./dom.js";
 import { dropDraft, keepDraft, readDraft } from "./server.js";
 
 const ALIKE_KEYS = [..."wxyz"];
