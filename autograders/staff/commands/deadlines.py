@@ -67,7 +67,8 @@ def handed_in(
     [name] = course.select([assignment])
     time = deadlines.typed_time(course, when, to_the_end=False)
     with edit_cohort(course) as cohort:
-        if not (submission := cohort.submissions.get((cohort.student(student), name))):
+        [standing] = cohort.standings([name], cohort.student(student))
+        if not (submission := standing.submission):
             raise Refusal(f"{student} has not handed in {name}.")
         submission.set_time(time)
     say(f"{submission.student} handed in {name} at {shown_time(time, course.zone)}.")
