@@ -167,8 +167,26 @@ def test_a_student_who_changes_group_takes_no_grade_along_and_leaves_the_marks(c
 
 def test_a_group_goes_on_when_the_member_with_its_file_leaves_the_course(canvas, folder):
     del canvas.users[1], canvas.submissions[2], canvas.groups[2]
-    canvas.hand_in(3, "2027-03-10T13:00:00Z", bytes(folder.worked(A1)))
+    canvas.hand_in(3, "2027-03-10T13:00:00Z", bytes(folder.worked(A1).append_to("last", "# New")))
     assert pulled_again(folder)["s3"] == (20, "graded")
+
+
+def test_a_time_that_left_with_a_member_does_not_cost_the_others_unseen(canvas, folder):
+    canvas.hand_in(3, A_DAY_LATE, bytes(folder.worked(A1)))
+    pulled_again(folder)
+    folder.regkit("handed-in", A1, "s3", "2027-03-10 20:00")
+    assert pulled_again(folder)["s3"] == (20, "graded")
+    del canvas.users[1], canvas.submissions[2], canvas.groups[2]
+    assert pulled_again(folder)["s3"] == (18, "review")
+    folder.regkit("handed-in", A1, "s3", "2027-03-10 20:00")
+    assert folder.grades()["s3", A1] == (20, "graded")
+
+
+def test_one_who_left_a_group_before_it_handed_in_again_keeps_the_earlier_work(canvas, folder):
+    canvas.groups[3] = 9
+    canvas.hand_in(2, "2027-03-10T13:00:00Z", bytes(folder.worked(A1).append_to("last", "# New")))
+    grades = pulled_again(folder)
+    assert (grades["s2"], grades["s3"]) == ((20, "graded"), (15, "graded"))
 
 
 def test_a_grade_is_not_copied_to_one_who_has_since_joined_the_group(canvas, folder):

@@ -150,23 +150,49 @@ def test_a_decision_is_the_same_whichever_member_has_the_file(course, browser, o
         assert scores_after("u") == [0, 0]
         assert scores_after("o", "Enter") == [20, 20]
         assert scores_after("m", "c", ":Took no part.", "Enter") == [0, 20]
+        assert scores_after("f", f":{other}", "Enter", "z", "Enter", "o", "Enter") == [0, 20]
+    apart = WORKSHEET.replace(f"{one},{SENT},Grupo A", f"{one},Nenhum envio,Grupo G")
+    (course.path / "sheet.csv").write_text(apart)
+    course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
+    assert [course.grades()[each, A1] for each in (one, other)] == [(0, "graded"), (20, "graded")]
     course.regkit("feedback", A1)
-    assert ["Took no part." in course.page(each, A1) for each in (one, other)] == [True, False]
+    assert "Took no part." not in course.page(other, A1)
 
 
-def test_a_score_of_ours_does_not_stay_unseen_once_no_work_counts(course):
-    course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
+def test_a_score_that_a_change_of_group_moves_waits_for_a_person(course, browser):
+    def imported(sheet):
+        (course.path / "sheet.csv").write_text(sheet)
+        course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
+        return [course.grades()[student, A1] for student in ("s1", "s2", "s3")]
+
     course.regkit("due", A1, "2027-03-10")
-    filled(course, WORKSHEET)
-    uploaded = (
-        (course.path / "up.csv").read_text().replace(f"s3,{SENT},Grupo A", "s3,Nenhum envio,")
-    )
-    (course.path / "sheet.csv").write_text(uploaded)
-    course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
-    course.regkit("due", A1, "2020-03-10")
-    assert "13: keeps our 10, though no work counts now" in filled(course, uploaded)[1]
-    row = filled(course, uploaded, "--missing-as-zero")[0][2]
-    assert (row[5], row[8]) == ("0", "")
+    as_it_was = [(20, "graded"), (0, "graded"), (20, "graded")]
+    assert imported(WORKSHEET) == as_it_was
+    in_another = WORKSHEET.replace(f"s1,{SENT},Grupo A", f"s1,{SENT},Grupo B")
+    in_none = WORKSHEET.replace(f"s1,{SENT},Grupo A", "s1,Nenhum envio,")
+    assert imported(in_another) == [(0, "review"), *as_it_was[1:]]
+    assert imported(in_none) == [(None, "review"), *as_it_was[1:]]
+    assert imported(WORKSHEET) == as_it_was
+    course.mark("s3", A1, "test_sealed", 1)
+    assert imported(in_another) == [(0, "review"), (0, "graded"), (19, "graded")]
+    with marking_page(course, A1) as address:
+        page = opened(browser, address)
+        press(page, "f", ":s1", "Enter", "a", "Enter")
+        assert course.grades()["s1", A1] == (0, "graded")
+        press(page, "u")
+        assert course.grades()["s1", A1] == (0, "review")
+
+
+def test_a_score_of_ours_does_not_stay_unseen_once_no_work_counts(folder):
+    folder.submit("ana", A1, folder.worked(A1))
+    folder.regkit("grade")
+    filled(folder, "Identifier,ID number,Grade,Maximum grade,Feedback comments\n7,ana,,10,\n")
+    uploaded = (folder.path / "up.csv").read_text()
+    shutil.rmtree(folder.path / "submitted/ana")
+    with folder.gradebook() as book:
+        book.remove_submission(A1, "ana")
+    assert "keeps our 10, though no work counts now" in filled(folder, uploaded)[1]
+    assert filled(folder, uploaded, "--missing-as-zero")[0] == [["7", "ana", "0", "10", ""]]
 
 
 @pytest.mark.parametrize("has_worksheet", [True, False])

@@ -34,7 +34,7 @@ class Assessor:
         self.times = {row.notebook_id: row.time for row in session.execute(TIMES.select())}
         self.twins = {student: ids for ids in twins_in(session) for student in ids}
 
-    def assess(self, standing: Standing, row: Any) -> None:
+    def assess(self, standing: Standing, row: Any, members: list[str]) -> None:
         """Sets its status and all that goes with it. `row` is the student's in `Cohort.stored`."""
         submission = standing.submission
         if row and row.result:
@@ -43,7 +43,7 @@ class Assessor:
             self._assess_graded(standing, row)
         elif submission:
             standing.status, standing.reasons = "review", [NOT_GRADED]
-        self._apply_decision(standing)
+        self._apply_decision(standing, members)
 
     def _assess_graded(self, standing: Standing, row: Any) -> None:
         result = standing.result = Result.model_validate_json(row.result)
@@ -105,13 +105,17 @@ class Assessor:
                 break
         return reasons
 
-    def _apply_decision(self, standing: Standing) -> None:
+    def _apply_decision(self, standing: Standing, members: list[str]) -> None:
         decision = self.decisions.get(standing.student.id)
+        for theirs in filter(None, map(self.decisions.get, members)):
+            is_on_this_file = standing.submission and theirs.file == standing.submission.digest
+            if not decision and theirs.kind == "zero" and is_on_this_file:
+                decision = theirs  # as for one who has joined the group since
         if not decision:
             return
         if standing.submission and standing.submission.digest != decision.file:
             what = "excused this student" if decision.kind == "excused" else "gave a zero"
-            reason = f"{decision.by} {what}, but a file has come since."
+            reason = f"{decision.by} {what}, but another file counts now."
             if standing.status not in ("review", "failed"):
                 standing.status, standing.reasons = "review", []
             standing.reasons.append(reason)

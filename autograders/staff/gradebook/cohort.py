@@ -1,10 +1,8 @@
 """The class: the gradebook and the `submitted` folder, seen together."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,6 +11,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session
 
 from autograders.staff.course.folder import Course
+from autograders.staff.files import digest
 from autograders.staff.refusal import Refusal
 from course_lib.language import in_language
 
@@ -24,7 +23,8 @@ from .deadlines import DueDate, LatePolicy, due_for, update_formgrader
 from .decisions import waiting_extensions
 from .groups import Key, explain_group, groups_of
 from .marks import counted_marks
-from .participants import Participant, participants_in
+from .participants import participants_in
+from .regrouping import explain_regrouping, keep_regrouping, regroupings_in
 from .standings import Standing, Student, students_called
 from .submissions import Origin, find_submissions
 from .tables import IMPORTED, RESULTS
@@ -59,6 +59,8 @@ def edit_cohort(course: Course) -> Iterator["Cohort"]:
         note_imported_work(course, session)
         cohort.choose_work()
         cohort.forget_others_times()
+        for assignment in course.sources:
+            cohort.forget_settled_regroupings(assignment)
         update_formgrader(session, cohort.standings(list(course.sources)))
 
 
@@ -112,7 +114,7 @@ class Cohort:
             if has_a_choice(self.course, *key, self.members(*key)):
                 self.histories[key] = self.history(*key)
                 self.submissions[key] = self.histories[key].counting.submission
-        graded = {key for key, row in self._rows.items() if row.submission}
+        graded = self.notebook_ids.keys()
         chosen = {key for key, history in self.histories.items() if history.chosen}
         left_over = {key for key, each in self.histories.items() if each.is_of_others(each.latest)}
         for (student, assignment), group in self.groups.items():
@@ -124,6 +126,11 @@ class Cohort:
             history, state = self.histories[key], state_of(self.all_histories(*key))
             history.has_news_since_the_choice = state != history.state_when_chosen
 
+    @property
+    def notebook_ids(self) -> dict[Key, str]:
+        """nbgrader's, of the work that has been graded."""
+        return {key: row.notebook_id for key, row in self._rows.items() if row.notebook_id}
+
     def members(self, student: str, assignment: str) -> list[str]:
         """Of the student's group; or the student alone."""
         group = self.groups.get((student, assignment))
@@ -133,22 +140,6 @@ class Cohort:
         """The student's and their groupmates'."""
         keys = [(member, assignment) for member in self.members(student, assignment)]
         return [self.history(*key) for key in keys if key in self.latest]
-
-    def notebooks_of_groupmates(self, student: str, assignment: str) -> list[str]:
-        """nbgrader's ids for the graded work of all who are in a group with them, or ever were."""
-        own = self.participants.get((student, assignment), Participant())
-        others = {key for name in own.all_groups for key in self._ever_in[assignment, name]}
-        rows = [self._rows.get(key) for key in sorted(others - {(student, assignment)})]
-        return [row.notebook_id for row in rows if row and row.notebook_id]
-
-    @cached_property
-    def _ever_in(self) -> dict[tuple[str, str], list[Key]]:
-        """By assignment and group."""
-        members = defaultdict(list)
-        for (student, assignment), participant in self.participants.items():
-            for name in participant.all_groups:
-                members[assignment, name].append((student, assignment))
-        return members
 
     def history(self, student: str, assignment: str) -> History:
         """Of a student who has handed something in."""
@@ -181,6 +172,20 @@ class Cohort:
             if (row := self._rows.get(key)) and history.is_anothers_time(row.timestamp):
                 self.session.get_one(api.SubmittedAssignment, row.id).timestamp = None
 
+    def latest_work(self, student: str, assignment: str) -> str:
+        """A digest that changes when they or a groupmate hand in anything new."""
+        keys = [(member, assignment) for member in self.members(student, assignment)]
+        return digest(sorted({self.latest[key].digest for key in keys if key in self.latest}))
+
+    def forget_settled_regroupings(self, assignment: str) -> None:
+        """Those that moved no score, so that a later mark is not taken for their doing."""
+        regroupings = regroupings_in(self.session, assignment)
+        for standing in self.standings([assignment]) if regroupings else []:
+            regrouping = regroupings.get(standing.student.id)
+            if regrouping and standing.score == regrouping.score:
+                keep_regrouping(self.session, assignment, standing.student.id, None)
+        self.session.commit()
+
     def student(self, typed: str) -> str:
         """By their id, or else by their email or their id in the LMS."""
         if typed in self.students:
@@ -209,13 +214,15 @@ class Cohort:
             rows = {row.student_id: row for row in self.stored(assignment)}
             imports = IMPORTED.select().where(IMPORTED.c.assignment == assignment)
             imported = {row.student_id for row in self.session.execute(imports)}
+            regroupings = regroupings_in(self.session, assignment)
             assessor = Assessor(self.course, self.session, self.policy, assignment)
             for student in [only] if only else sorted(self.students):
                 group = self.groups.get((student, assignment))
                 owner = group.owner if group and group.owner else student
                 standing = self._standing(student, assignment, owner)
                 history = self.histories.get((owner, assignment))
-                assessor.assess(standing, _without_anothers_time(rows.get(owner), history))
+                row = _without_anothers_time(rows.get(owner), history)
+                assessor.assess(standing, row, self.members(student, assignment))
                 if not standing.decision:
                     self._add_what_the_lms_says(standing, imported)
                     with in_language(self.course.translations):
@@ -223,6 +230,9 @@ class Cohort:
                             explain_attempts(standing, history)
                         if group:
                             explain_group(standing, group)
+                regrouping = regroupings.get(student)
+                if regrouping and regrouping.work == self.latest_work(student, assignment):
+                    explain_regrouping(standing, regrouping)
                 yield standing
 
     def _standing(self, student: str, assignment: str, owner: str) -> Standing:

@@ -60,6 +60,15 @@ def keep_extension(
         )
 
 
+def stay_with(session: Session, assignment: str, student: str, submission: Any) -> None:
+    """Keeps the student's decision and extension from going where their submission goes."""
+    this_row = DECISIONS.c.submission_id == submission.id
+    session.execute(DECISIONS.update().where(this_row).values(submission_id=None))
+    if submission.extension:
+        keep_extension(session, assignment, student, submission.extension)
+        submission.extension = None
+
+
 def _remove(session: Session, table: sql.Table, assignment: str, student: str) -> None:
     while row := _by_student(session, table, assignment).get(student):
         this_row = table.c.student_id == row.student_id, table.c.assignment == assignment

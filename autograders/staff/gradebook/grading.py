@@ -10,6 +10,7 @@ from autograders.staff.terminal import say
 
 from .attempts import store_trial
 from .cohort import Cohort
+from .groups import groupmates_ever
 from .pools import Options, Pools
 from .recording import Digests, Recorder, Stored
 from .submissions import Submission, digest_of
@@ -33,13 +34,15 @@ def grade(cohort: Cohort, submissions: Sequence[Submission], options: Options) -
     counting = [cohort.submissions[key] for key in keys if key in cohort.submissions]
     todo = counting if options.force else _out_of_date(cohort, counting, wanted)
     recorders = {assignment: Recorder(cohort.session, assignment) for assignment in wanted}
+    groupmates, notebooks = groupmates_ever(cohort.participants), cohort.notebook_ids
     for submission, graded in _graded(todo, "Grading", pools):
         student, assignment = submission.student, submission.assignment
         write_graded(course, student, assignment, graded)
         digests = replace(wanted[assignment], submission=submission.digest)
         stored = Stored(graded.result, digests)
-        groupmates = cohort.notebooks_of_groupmates(student, assignment)
-        if change := recorders[assignment].record(student, stored, groupmates):
+        keys_of_mates = sorted(groupmates.get((student, assignment), set()) & notebooks.keys())
+        theirs = [notebooks[key] for key in keys_of_mates]
+        if change := recorders[assignment].record(student, stored, theirs):
             say(change)
     return len(todo)
 

@@ -1,5 +1,6 @@
 """Group work is filed under one member, graded and marked there, and shared with the others."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -62,6 +63,19 @@ def groups_of(
             group.members.append(students[student])
             groups[student, assignment] = group
     return {key: group for key, group in groups.items() if len(group.members) > 1}
+
+
+def groupmates_ever(participants: Mapping[Key, Participant]) -> dict[Key, set[Key]]:
+    """For each student, all who are in a group with them, or once were."""
+    members = defaultdict(set)
+    for (student, assignment), participant in participants.items():
+        for name in participant.all_groups:
+            members[assignment, name].add((student, assignment))
+    groupmates = defaultdict(set)
+    for keys in members.values():
+        for key in keys:
+            groupmates[key] |= keys - {key}
+    return groupmates
 
 
 def explain_group(standing: Standing, group: Group) -> None:

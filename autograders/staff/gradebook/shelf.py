@@ -31,11 +31,13 @@ def unshelve(
         its_file = session.scalar(sql.select(RESULTS.c.submission).filter_by(notebook_id=other))
         if its_file == file:
             marks |= _settled(session, assignment, other)
+            marks[REVIEW] = hand_marks(session, assignment, [REVIEW], other)[other, REVIEW]
         else:
             marks |= _shelved(session, assignment, other, file)
     marks |= _shelved(session, assignment, notebook_id, file)
     for name in marks.keys() - _settled(session, assignment, notebook_id).keys():
-        put(session, assignment, notebook_id, name, marks[name])
+        if marks[name].is_settled:
+            put(session, assignment, notebook_id, name, marks[name])
     session.execute(SHELVED_MARKS.delete().filter_by(notebook_id=notebook_id, file=file))
 
 

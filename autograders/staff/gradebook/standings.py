@@ -43,7 +43,7 @@ class Mark(NamedTuple):
 class Decision(NamedTuple):
     """It sets the marks aside, for as long as no other file is handed in."""
 
-    kind: Literal["excused", "zero"]
+    kind: Literal["excused", "zero", "own_zero"]  # "zero" is for all of a group
     reason: str  # for the student
     file: str  # the digest of what had been handed in; empty for nothing
     by: str
@@ -102,7 +102,7 @@ class Standing:
     def score(self) -> float | None:
         """The points so far. Work that is absent or unreadable has no score, not a zero."""
         if self.decision:
-            return 0 if self.decision.kind == "zero" else None
+            return None if self.decision.kind == "excused" else 0
         if self.result is None or self.status == "failed":
             return None
         return round(max(sum(mark.score for mark in self.marks.values()) - self.penalty, 0), 2)

@@ -98,6 +98,16 @@ TIMES = sql.Table(
     sql.Column("notebook_id", sql.String(32), primary_key=True),
     sql.Column("time", sql.DateTime),
 )
+# The score that a student had when their group changed, until a person has seen what became of it.
+REGROUPINGS = sql.Table(
+    "regkit_regrouping",
+    METADATA,
+    sql.Column("student_id", sql.String(128), primary_key=True),
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("score", sql.Float),
+    sql.Column("members", sql.Text),
+    sql.Column("work", sql.String(64)),
+)
 # What each of several attempts would score. The columns are those of `RESULTS`.
 TRIALS = sql.Table(
     "regkit_trial",

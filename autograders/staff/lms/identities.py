@@ -7,6 +7,7 @@ from nbgrader import api
 
 from autograders.staff.files import move
 from autograders.staff.gradebook.cohort import Cohort
+from autograders.staff.gradebook.decisions import stay_with
 from autograders.staff.gradebook.registration import assignment_row
 from autograders.staff.gradebook.standings import Student
 from autograders.staff.gradebook.submissions import Origin
@@ -105,6 +106,8 @@ class Identities:
             session.delete(spare)
             session.flush()
             moving = kept
+        if moving and self.by_id[old.casefold()] in self.enrolled:  # a group's work changes hands
+            stay_with(session, assignment, old, moving)
         if moving:
             moving.student_id = new
         session.commit()

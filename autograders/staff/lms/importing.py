@@ -26,6 +26,7 @@ from .downloads.entries import entries_in, single_file
 from .downloads.recognising import read_download
 from .enrolment import enrol, give_course_ids, read_listed
 from .filing import Filer
+from .group_changes import GroupChanges
 from .identities import Identities
 from .roster import USABLE_ID, Listed
 
@@ -102,6 +103,9 @@ def take_in(
     listed: list[Listed],
     replace: bool = False,
 ) -> Imported:
+    said = [*participants_in(session).values(), *(r.participant for r in listed + download.listed)]
+    has_groups = any(participant.group for participant in said)
+    changes = GroupChanges(Cohort(course, session), assignment) if has_groups else None
     if download.listed:
         known = students_in(session) | {row.student.id: row.student for row in listed}
         ids = give_course_ids(download.listed, known.values())
@@ -132,6 +136,8 @@ def take_in(
     _remember_unplaced(course, assignment, download)
     report.unplaced = {unplaced.name: unplaced.reason for _entry, unplaced in download.unplaced}
     cohort = Cohort(course, session)
+    if changes:
+        changes.note(cohort)
     report.missing = _missing(cohort, assignment, identities.roster)
     groups = [group for (_student, name), group in cohort.groups.items() if name == assignment]
     if groups:

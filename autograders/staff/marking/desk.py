@@ -124,9 +124,8 @@ class Desk:
             review.rule(ruling, marker.name)
             after = review.state
             self._note(review)
-            undecided = [member for member, each in after.decisions.items() if not each]
-            if review.standing.decision and undecided:  # for whom the review may still be open
-                self._note(Review(review.cohort, assignment, undecided[0]))
+            for member in after.decisions.keys() - {review.student}:  # who may still wait
+                self._note(Review(review.cohort, assignment, member))
             move = "open" if was_open and not needs_review(review.standing) else "stay"
             screen = self._review_screen(review.cohort, marker, queue, student, move)
 

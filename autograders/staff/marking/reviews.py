@@ -15,6 +15,7 @@ from autograders.staff.gradebook.cohort import Cohort
 from autograders.staff.gradebook.decisions import decide, decisions_on
 from autograders.staff.gradebook.formgrader import SUBMITTED, store_time, update_lists, update_times
 from autograders.staff.gradebook.marks import HandMark, hand_marks, put
+from autograders.staff.gradebook.regrouping import Regrouping, keep_regrouping, regroupings_in
 from autograders.staff.gradebook.standings import Decision, Standing, once_for_each_group
 from autograders.staff.gradebook.submissions import TIMESTAMP
 from autograders.staff.refusal import Refusal
@@ -48,13 +49,15 @@ class State:
     result: str
     marks: dict[str, HandMark]
     decisions: Decisions
+    regrouping: Regrouping | None
     flagged: bool
     timestamp: bytes
 
     @property
     def version(self) -> str:
         marks = sorted((name, mark.version) for name, mark in self.marks.items())
-        return digest(self.file, self.result, marks, self.decisions, self.flagged, self.timestamp)
+        decided = self.decisions, self.regrouping, self.flagged
+        return digest(self.file, self.result, marks, decided, self.timestamp)
 
 
 def needs_review(standing: Standing) -> bool:
@@ -95,6 +98,7 @@ class Review:
             digest(standing.result),
             marks,
             {member: decided.get(member) for member in members},
+            regroupings_in(self.session, self.assignment).get(self.student),
             bool(self.session.scalar(flagged)),
             standing.submission.small_file(TIMESTAMP) if standing.submission else b"",
         )
@@ -141,7 +145,7 @@ class Review:
         if ruling.decision == "accept":
             self._require_a_score_to_accept(marks)
             marks[REVIEW] = HandMark(0.0, ruling.reason.strip(), by=by, at=now())
-        elif ruling.decision == "reopen" and standing.result:
+        elif ruling.decision == "reopen" and standing.result and not standing.decision:
             marks[REVIEW] = HandMark()
         flagged = self.state.flagged and ruling.decision in (None, "reopen")
         time = None
@@ -150,6 +154,8 @@ class Review:
             if not standing.submission:
                 raise Refusal("Nothing was handed in, so there is no time to give.")
         self._put(marks, self._decisions_after(ruling, by), flagged)
+        if ruling.decision not in (None, "reopen"):
+            keep_regrouping(self.session, self.assignment, self.student, None)
         if time and standing.submission:
             standing.submission.set_time(time)
         self._follow()
@@ -158,6 +164,7 @@ class Review:
         if self.state.version != after.version:
             raise Conflict("This submission or its marks have changed since.")
         self._put(before.marks, before.decisions, before.flagged)
+        keep_regrouping(self.session, self.assignment, self.student, before.regrouping)
         submission = self.standing.submission
         if submission and before.timestamp != after.timestamp:
             if before.timestamp:
@@ -170,15 +177,13 @@ class Review:
 
     def _decisions_after(self, ruling: Ruling, by: str) -> Decisions:
         decisions, own = self.state.decisions, self.state.decisions[self.student]
-        if ruling.decision is None:
+        shared = [m for m, each in decisions.items() if not each or each.kind == "zero"]
+        if ruling.decision is None or (ruling.decision == "accept" and not own):
             return decisions
         if ruling.decision in ("accept", "reopen"):  # a group's zero goes as it came, for all
-            return {member: None if each == own else each for member, each in decisions.items()}
-        kind: Any = "excused" if ruling.decision == "excused" else "zero"
-        new = Decision(kind, ruling.reason.strip(), self.state.file, by, now())
-        members = [self.student]
-        if ruling.decision == "zero":
-            members += [m for m, each in decisions.items() if not each or each.kind != "excused"]
+            return decisions | dict.fromkeys(shared if self.student in shared else [self.student])
+        new = Decision(ruling.decision, ruling.reason.strip(), self.state.file, by, now())
+        members = [self.student, *shared] if ruling.decision == "zero" else [self.student]
         return decisions | dict.fromkeys(members, new)
 
     def _overridden(self, name: str, override: Override, by: str) -> HandMark:

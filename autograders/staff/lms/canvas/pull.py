@@ -43,19 +43,27 @@ def pull(
     teams: dict[object, list[Any]] = defaultdict(list)
     authors: dict[FileIds, set[str]] = defaultdict(set)
     for submission in submissions:
-        if student := students.get(submission.user_id):
-            participant = _participant(course, submission)
-            download.listed.append(Listed(student, participant, is_from_lms=True))
-            teams[participant.group or submission.user_id].append(submission)
+        if submission.user_id in students:
+            teams[_group_name(submission) or submission.user_id].append(submission)
             for attempt in submission.submission_history:
-                authors[_file_ids(attempt)].add(student.id)
+                authors[_file_ids(attempt)].add(students[submission.user_id].id)
     for team in teams.values():
-        members = {students[each.user_id].id for each in team}
+        newest = max(each.submitted_at or "" for each in team)
         for latest, copies in _by_latest_files(team).items():
             kept = min(copies, key=lambda each: (str(each.user_id) not in with_work, each.user_id))
-            # Canvas takes the latest for the work of the group as it is now.
-            as_of_now = ChainMap({latest: members}, authors)
-            _add_attempts(download, canvas, students[kept.user_id], copies, as_of_now)
+            group = _group_name(kept)
+            if group and latest and kept.submitted_at != newest:  # they had left it by then
+                group += f" until {kept.submitted_at}"
+            for each in copies:
+                participant = _participant(course, each, group)
+                download.listed.append(
+                    Listed(students[each.user_id], participant, is_from_lms=True)
+                )
+            # Whoever has moved on to other work no longer counts among the latest's authors.
+            holders = {latest: {students[each.user_id].id for each in copies}}
+            _add_attempts(
+                download, canvas, students[kept.user_id], copies, ChainMap(holders, authors)
+            )
 
     remember(session, name, canvas.address)
     imported = take_in(course, session, name, download, [], replace)
@@ -73,10 +81,14 @@ def _student(user: Any) -> Student:
     return Student(next(filter(USABLE_ID.fullmatch, ids)), user.name, email, str(user.id))
 
 
-def _participant(course: Course, submission: Any) -> Participant:
+def _group_name(submission: Any) -> str:
     group = getattr(submission, "group", None) or {}
+    return f"{group['name']} ({group['id']})" if group.get("id") else ""
+
+
+def _participant(course: Course, submission: Any, group: str) -> Participant:
     return Participant(
-        group=f"{group['name']} ({group['id']})" if group.get("id") else "",
+        group=group,
         has_submitted=bool(submission.submitted_at),
         extended_to=_time(course, getattr(submission, "cached_due_date", None)),
     )

@@ -1,0 +1,47 @@
+"""Notes the scores of those whose group an import changes."""
+
+import sqlalchemy as sql
+
+from autograders.staff.gradebook.cohort import Cohort
+from autograders.staff.gradebook.regrouping import Regrouping, keep_regrouping, regroupings_in
+from autograders.staff.gradebook.tables import RESULTS, TRIALS
+
+
+class GroupChanges:
+    """Made before the import."""
+
+    def __init__(self, before: Cohort, assignment: str) -> None:
+        self.assignment = assignment
+        self.members = {student: before.members(student, assignment) for student in before.students}
+        self.scores = {
+            standing.student.id: standing.score
+            for standing in before.standings([assignment])
+            if standing.score is not None and not standing.decision
+        }
+        self.unsettled = {
+            student: regrouping
+            for student, regrouping in regroupings_in(before.session, assignment).items()
+            if student in before.students
+            and regrouping.work == before.latest_work(student, assignment)
+        }
+
+    def note(self, after: Cohort) -> None:
+        session, assignment = after.session, self.assignment
+        graded_files = {
+            file
+            for table in (RESULTS, TRIALS)
+            for file in session.scalars(sql.select(table.c.submission))
+        }
+        for student in (self.scores.keys() | self.unsettled.keys()) & after.students.keys():
+            members, earlier = after.members(student, assignment), self.members[student]
+            if members == earlier:
+                continue
+            files = [
+                after.latest[m, assignment] for m in members if (m, assignment) in after.latest
+            ]
+            if all(file.digest in graded_files for file in files):
+                first = self.unsettled.get(student)
+                first = first or Regrouping(self.scores[student], " and ".join(earlier), "")
+                work = after.latest_work(student, assignment)
+                keep_regrouping(session, assignment, student, first._replace(work=work))
+        after.forget_settled_regroupings(assignment)
