@@ -71,7 +71,7 @@ def groupmates_ever(participants: Mapping[Key, Participant]) -> dict[Key, set[Ke
     for (student, assignment), participant in participants.items():
         for name in participant.all_groups:
             members[assignment, name].add((student, assignment))
-    groupmates = defaultdict(set)
+    groupmates: dict[Key, set[Key]] = defaultdict(set)
     for keys in members.values():
         for key in keys:
             groupmates[key] |= keys - {key}

@@ -16,7 +16,7 @@ class GroupChanges:
         self.scores = {
             standing.student.id: standing.score
             for standing in before.standings([assignment])
-            if standing.score is not None and not standing.decision
+            if standing.score is not None and standing.status != "review" and not standing.decision
         }
         self.unsettled = {
             student: regrouping
