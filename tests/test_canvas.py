@@ -182,6 +182,14 @@ def test_a_time_that_left_with_a_member_does_not_cost_the_others_unseen(canvas, 
     assert folder.grades()["s3", A1] == (20, "graded")
 
 
+def test_nor_does_a_choice_of_attempt_that_was_yet_to_be_graded(canvas, folder):
+    canvas.hand_in(3, "2027-03-10T13:00:00Z", bytes(folder.blank(A1)))
+    pulled_again(folder)
+    folder.regkit("attempts", A1, "s3", "--use", 1)
+    del canvas.users[1], canvas.submissions[2], canvas.groups[2]
+    assert pulled_again(folder)["s3"] == (0, "review")
+
+
 def test_one_who_left_a_group_before_it_handed_in_again_keeps_the_earlier_work(canvas, folder):
     canvas.groups[3] = 9
     canvas.hand_in(2, "2027-03-10T13:00:00Z", bytes(folder.worked(A1).append_to("last", "# New")))

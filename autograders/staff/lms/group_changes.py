@@ -4,6 +4,7 @@ import sqlalchemy as sql
 
 from autograders.staff.gradebook.cohort import Cohort
 from autograders.staff.gradebook.regrouping import Regrouping, keep_regrouping, regroupings_in
+from autograders.staff.gradebook.standings import Standing
 from autograders.staff.gradebook.tables import RESULTS, TRIALS
 
 
@@ -14,9 +15,9 @@ class GroupChanges:
         self.assignment = assignment
         self.members = {student: before.members(student, assignment) for student in before.students}
         self.scores = {
-            standing.student.id: standing.score
+            standing.student.id: score
             for standing in before.standings([assignment])
-            if standing.score is not None and standing.status != "review" and not standing.decision
+            if (score := _settled_score(before, standing)) is not None
         }
         self.unsettled = {
             student: regrouping
@@ -45,3 +46,11 @@ class GroupChanges:
                 work = after.latest_work(student, assignment)
                 keep_regrouping(session, assignment, student, first._replace(work=work))
         after.forget_settled_regroupings(assignment)
+
+
+def _settled_score(cohort: Cohort, standing: Standing) -> float | None:
+    history = cohort.histories.get((standing.filed_under, standing.assignment))
+    if history and history.chosen and history.chosen.trial and not standing.result:
+        points = history.chosen.trial.result.automatic_score  # the next `grade` would give this
+        return round(history.after_penalty(history.chosen, points), 2)
+    return None if standing.status == "review" or standing.decision else standing.score
