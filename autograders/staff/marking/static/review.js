@@ -3,7 +3,7 @@
 import { cellView, find, heading, inert, key, make, notice, numberIn, points, say } from "./dom.js";
 import { dropDraft, keepDraft, readDraft } from "./server.js";
 
-const DECISIONS = { a: ["accept", "Accept"], e: ["excused", "Excuse"], z: ["zero", "Zero"], m: ["own_zero", "Zero this member"], o: ["reopen", "Reopen"] };
+const DECISIONS = { a: ["accept", "Accept"], e: ["excused", "Excuse"], z: ["zero", "Zero"], m: ["own_zero", "Zero one"], o: ["reopen", "Reopen"] };
 
 export function reviewScreen(screen, send) {
   const { review } = screen;
@@ -69,7 +69,7 @@ export function reviewScreen(screen, send) {
     review.handed_in && `Handed in ${review.handed_in}.`,
     review.due && `Due ${review.due}.`,
     review.penalty && `Late penalty: ${points(review.penalty)}.`,
-    review.members > 1 && `This is a group's work: scores and Z go to all ${review.members} members; E and M are for this one alone.`,
+    review.members > 1 && "This is a group's work: scores and Z go to every member; E and M are for this one alone.",
   ];
   const left = make("section", {},
     heading(review.reasons.length ? "Why it needs a person" : "Nothing is waiting here"),
