@@ -146,8 +146,12 @@ def test_a_decision_is_the_same_whichever_member_has_the_file(course, browser, o
     with marking_page(course, A1) as address:
         page = opened(browser, address)
         assert scores_after("f", f":{one}", "Enter", "z", "Enter") == [0, 0]
-        assert scores_after("e", "Enter") == [None, 0]
-        assert scores_after("u") == [0, 0]
+        assert scores_after("e", "c", ":In hospital.", "Enter") == [None, 0]
+        assert scores_after("z", "Enter") == [0, 0]
+        course.regkit("feedback", A1)
+        assert "hospital" not in course.page(other, A1)
+        assert scores_after("u") == [None, 0]
+        assert scores_after("o", "Enter") == [0, 0]
         assert scores_after("o", "Enter") == [20, 20]
         assert scores_after("m", "c", ":Took no part.", "Enter") == [0, 20]
         assert scores_after("f", f":{other}", "Enter", "z", "Enter", "o", "Enter") == [0, 20]

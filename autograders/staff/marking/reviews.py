@@ -125,6 +125,7 @@ class Review:
             "reasons": [with_code_spans(reason) for reason in standing.reasons],
             "notes": [with_code_spans(note) for note in notes],
             "decided": decided,
+            "decision": decision.kind if decision else "accept",  # that the reason is for
             "reason": decision.reason if decision else closed.comment,
             "has_file": standing.submission is not None,
             "handed_in": standing.handed_in and shown_time(standing.handed_in, zone),

@@ -22,7 +22,12 @@ export function reviewScreen(screen, send) {
   function decide(chosen) {
     decision = decision === chosen ? null : chosen;
     for (const [name, button] of Object.entries(buttons)) button.setAttribute("aria-pressed", name === decision);
+    // The stored word was for another decision, and perhaps for other readers.
+    if (draft.why === undefined) why.value = [null, review.decision].includes(decision) ? review.reason : "";
+    why.placeholder = `C  a word on the decision, which ${readers()} reads`;
   }
+
+  const readers = () => (review.members > 1 && !["excused", "own_zero"].includes(decision) ? "every member" : "the student");
 
   async function save() {
     const overrides = {};
@@ -55,7 +60,7 @@ export function reviewScreen(screen, send) {
     return { grade, score, reason, view };
   });
   const time = field("input", "time", "", { id: "time", placeholder: "T  handed in at, as 2027-03-11 08:15" });
-  const why = field("textarea", "why", review.reason, { id: "comment", rows: 1, placeholder: "C  a word on the decision, which the student reads" });
+  const why = field("textarea", "why", review.reason, { id: "comment", rows: 1, placeholder: `C  a word on the decision, which ${readers()} reads` });
   const keys = { t: ["time", () => time.focus()], c: ["comment", () => why.focus()] };
   for (const [letter, [name, label]] of Object.entries(DECISIONS)) {
     if ((name === "reopen" && !review.decided) || (name === "own_zero" && review.members === 1)) continue;
@@ -69,7 +74,7 @@ export function reviewScreen(screen, send) {
     review.handed_in && `Handed in ${review.handed_in}.`,
     review.due && `Due ${review.due}.`,
     review.penalty && `Late penalty: ${points(review.penalty)}.`,
-    review.members > 1 && "This is a group's work: scores and Z go to every member; E and M are for this one alone.",
+    review.members > 1 && "This is a group's work: scores, A and Z go to every member, with their comments; E and M are for this one alone.",
   ];
   const left = make("section", {},
     heading(review.reasons.length ? "Why it needs a person" : "Nothing is waiting here"),
