@@ -187,6 +187,24 @@ def test_a_score_that_a_change_of_group_moves_waits_for_a_person(course, browser
         assert course.grades()["s1", A1] == (0, "review")
 
 
+def test_one_who_joins_work_that_was_given_zero_has_it_too_once_that_is_seen(course, browser):
+    def imported(sheet):
+        (course.path / "sheet.csv").write_text(sheet)
+        course.regkit("import", A1, "m.zip", "--roster", "sheet.csv")
+
+    course.regkit("due", A1, "2027-03-10")
+    imported(WORKSHEET)
+    with marking_page(course, A1) as address:
+        press(opened(browser, address), "f", ":s4", "Enter", "z", "Enter")
+    swapped = WORKSHEET.replace("Grupo C", "Grupo X").replace("Grupo F", "Grupo C")
+    imported(swapped)
+    assert course.grades()["s7", A1] == (0, "review")
+    with marking_page(course, A1) as address:
+        press(opened(browser, address), "f", ":s7", "Enter", "a", "Enter")
+    imported(swapped)
+    assert course.grades()["s7", A1] == course.grades()["s4", A1] == (0, "graded")
+
+
 def test_a_score_of_ours_does_not_stay_unseen_once_no_work_counts(folder):
     folder.submit("ana", A1, folder.worked(A1))
     folder.regkit("grade")

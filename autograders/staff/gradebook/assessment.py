@@ -8,7 +8,7 @@ from autograders.engine.result import REVIEW, Result
 from autograders.staff.course.folder import Course
 
 from .deadlines import DueDate, LatePolicy
-from .decisions import decisions_on
+from .decisions import decisions_on, zero_on
 from .marks import comments_on, counted_marks, rubrics_in_use
 from .standings import Mark, Standing
 from .tables import OUTDATED_COMMENTS, TIMES
@@ -107,15 +107,13 @@ class Assessor:
 
     def _apply_decision(self, standing: Standing, members: list[str]) -> None:
         decision = self.decisions.get(standing.student.id)
-        for theirs in filter(None, map(self.decisions.get, members)):
-            is_on_this_file = standing.submission and theirs.file == standing.submission.digest
-            if not decision and theirs.kind == "zero" and is_on_this_file:
-                decision = theirs  # as for one who has joined the group since
         if not decision:
             return
         if standing.submission and standing.submission.digest != decision.file:
             what = "excused this student" if decision.kind == "excused" else "gave a zero"
-            reason = f"{decision.by} {what}, but another file counts now."
+            reason = f"{decision.by} {what}, but another file counts now; decide again."
+            if zero_on(standing.submission.digest, map(self.decisions.get, members)):
+                reason += " That file has a zero, which accepting it gives them too."
             if standing.status not in ("review", "failed"):
                 standing.status, standing.reasons = "review", []
             standing.reasons.append(reason)

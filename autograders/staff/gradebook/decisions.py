@@ -4,6 +4,7 @@ These have tables of their own, since nbgrader takes any row of its own for a su
 would average it in as a zero.
 """
 
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -20,6 +21,12 @@ def decisions_on(session: Session, assignment: str) -> dict[str, Decision]:
         student: Decision(row.kind, row.reason, row.file, row.decided_by, row.decided_at)
         for student, row in _by_student(session, DECISIONS, assignment).items()
     }
+
+
+def zero_on(file: str, decisions: Iterable[Decision | None]) -> Decision | None:
+    """The one that a whole group was given for that file, if it is among `decisions`."""
+    zeros = (each for each in decisions if each and each.kind == "zero" and each.file == file)
+    return next(zeros, None) if file else None
 
 
 def decide(session: Session, assignment: str, student: str, decision: Decision | None) -> None:

@@ -9,8 +9,8 @@ from .tables import REGROUPINGS
 
 
 class Regrouping(NamedTuple):
-    score: float  # before it
-    members: str  # with whom the student then worked
+    score: float | None  # before it
+    members: str  # their groupmates then
     work: str  # a digest of what the new group has handed in; new work ends the matter
 
 
@@ -33,11 +33,15 @@ def explain_regrouping(standing: Standing, regrouping: Regrouping) -> None:
     is_yet_to_be_graded = standing.submission and not standing.result
     if standing.score == regrouping.score or is_yet_to_be_graded:
         return
-    now = "none" if standing.score is None else f"{standing.score:g}"
+    before, after = (
+        "no score" if score is None else f"{score:g}"
+        for score in (regrouping.score, standing.score)
+    )
+    decide = "Excuse them or give zero" if standing.score is None else "Accept that"
+    standing.is_regrouped = True
     standing.reasons.append(
-        f"Their group has changed since they had {regrouping.score:g} points, as "
-        f"{regrouping.members}; their score is now {now}. Decide in `regkit mark`, or import "
-        "again with the groups as they were."
+        f"A change of group takes them from {before} (with {regrouping.members}) to {after}. "
+        f"{decide} in `regkit mark`, or import again with the groups as they were."
     )
     if standing.status != "failed":
         standing.status = "review"

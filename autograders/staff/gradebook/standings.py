@@ -87,6 +87,7 @@ class Standing:
     handed_in: datetime | None = None  # when the graded file was
     penalty: float = 0
     decision: Decision | None = None
+    is_regrouped: bool = False  # its score has moved with a change of group
     notices: list[str] = field(default_factory=list)  # for the student's page, in their language
     shared_from: str = ""  # for a group's other members: the id under which its work is filed
 

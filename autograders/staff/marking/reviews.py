@@ -12,7 +12,7 @@ from autograders.engine.result import REVIEW
 from autograders.staff.files import digest, write_whole
 from autograders.staff.gradebook import deadlines
 from autograders.staff.gradebook.cohort import Cohort
-from autograders.staff.gradebook.decisions import decide, decisions_on
+from autograders.staff.gradebook.decisions import decide, decisions_on, zero_on
 from autograders.staff.gradebook.formgrader import SUBMITTED, store_time, update_lists, update_times
 from autograders.staff.gradebook.marks import HandMark, hand_marks, put
 from autograders.staff.gradebook.regrouping import Regrouping, keep_regrouping, regroupings_in
@@ -177,15 +177,24 @@ class Review:
         self._follow()
 
     def _decisions_after(self, ruling: Ruling, by: str) -> Decisions:
-        decisions, own = self.state.decisions, self.state.decisions[self.student]
-        shared = [m for m, each in decisions.items() if not each or each.kind == "zero"]
-        if ruling.decision is None or (ruling.decision == "accept" and not own):
+        decisions, file = self.state.decisions, self.state.file
+        if ruling.decision in ("excused", "own_zero", "zero"):
+            new = Decision(ruling.decision, ruling.reason.strip(), file, by, now())
+            members = [self.student]
+            if ruling.decision == "zero":  # which leaves what holds for one member alone
+                members += [
+                    member
+                    for member, each in decisions.items()
+                    if not each or each.kind == "zero" or each.file != file
+                ]
+            return decisions | dict.fromkeys(members, new)
+        own = decisions[self.student]
+        is_confirmed = ruling.decision == "accept" and self.standing.is_regrouped
+        if not (own and ruling.decision) or (is_confirmed and self.standing.decision):
             return decisions
-        if ruling.decision in ("accept", "reopen"):  # a group's zero goes as it came, for all
-            return decisions | dict.fromkeys(shared if self.student in shared else [self.student])
-        new = Decision(ruling.decision, ruling.reason.strip(), self.state.file, by, now())
-        members = [self.student, *shared] if ruling.decision == "zero" else [self.student]
-        return decisions | dict.fromkeys(members, new)
+        # A group's zero goes as it came, for all. Without one of their own, a member has that.
+        left = {member: None if each == own else each for member, each in decisions.items()}
+        return left | {self.student: zero_on(file, left.values())}
 
     def _overridden(self, name: str, override: Override, by: str) -> HandMark:
         result, reason = self.standing.result, override.reason.strip()
