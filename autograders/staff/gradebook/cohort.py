@@ -123,8 +123,10 @@ class Cohort:
                     assignment, self.submissions, chosen, graded, left_over
                 )
         for key in chosen:
-            history, state = self.histories[key], state_of(self.all_histories(*key))
-            history.has_news_since_the_choice = state != history.state_when_chosen
+            history, histories = self.histories[key], self.all_histories(*key)
+            has_rivals = sum(len(each.attempts) for each in histories) > 1
+            if has_rivals or history.is_of_others(history.counting):
+                history.has_news_since_the_choice = state_of(histories) != history.state_when_chosen
 
     @property
     def notebook_ids(self) -> dict[Key, str]:
