@@ -174,10 +174,14 @@ class Cohort:
             if (row := self._rows.get(key)) and history.is_anothers_time(row.timestamp):
                 self.session.get_one(api.SubmittedAssignment, row.id).timestamp = None
 
-    def latest_work(self, student: str, assignment: str) -> str:
-        """A digest that changes when they or a groupmate hand in anything new."""
+    def latest_files(self, student: str, assignment: str) -> set[str]:
+        """The digests of what they and their groupmates last handed in."""
         keys = [(member, assignment) for member in self.members(student, assignment)]
-        return digest(sorted({self.latest[key].digest for key in keys if key in self.latest}))
+        return {self.latest[key].digest for key in keys if key in self.latest}
+
+    def latest_work(self, student: str, assignment: str) -> str:
+        """One digest for all of those."""
+        return digest(sorted(self.latest_files(student, assignment)))
 
     def forget_settled_regroupings(self, assignment: str) -> None:
         """Those that moved no score, so that a later mark is not taken for their doing."""

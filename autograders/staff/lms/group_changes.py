@@ -1,13 +1,21 @@
 """Notes the scores of those whose group an import changes."""
 
+from typing import NamedTuple
+
 import sqlalchemy as sql
 
 from autograders.staff.gradebook.cohort import Cohort
 from autograders.staff.gradebook.decisions import decide, decisions_on, zero_on
 from autograders.staff.gradebook.groups import groupmates_ever
+from autograders.staff.gradebook.participants import Participant
 from autograders.staff.gradebook.regrouping import Regrouping, keep_regrouping, regroupings_in
 from autograders.staff.gradebook.standings import Standing
 from autograders.staff.gradebook.tables import RESULTS, TRIALS
+
+
+class Membership(NamedTuple):
+    group: str = ""
+    groupmates: str = "no groupmate"
 
 
 class GroupChanges:
@@ -15,11 +23,10 @@ class GroupChanges:
 
     def __init__(self, before: Cohort, assignment: str) -> None:
         self.assignment = assignment
-        self.members = {student: before.members(student, assignment) for student in before.students}
+        self.memberships = {each: self._membership(before, each) for each in before.students}
         self.scores = {
-            standing.student.id: score
+            standing.student.id: _settled_score(before, standing)
             for standing in before.standings([assignment])
-            if (score := _settled_score(before, standing)) is not None
         }
         self.unsettled = {
             student: regrouping
@@ -30,50 +37,35 @@ class GroupChanges:
 
     def note(self, after: Cohort) -> None:
         session, assignment = after.session, self.assignment
-        graded_files = {
-            file
-            for table in (RESULTS, TRIALS)
-            for file in session.scalars(sql.select(table.c.submission))
-        }
-        for student in (self.scores.keys() | self.unsettled.keys()) & after.students.keys():
-            members, earlier = after.members(student, assignment), self.members[student]
-            if members == earlier:
-                continue
-            files = [
-                after.latest[m, assignment] for m in members if (m, assignment) in after.latest
-            ]
-            if all(file.digest in graded_files for file in files):
-                first = self.unsettled.get(student)
-                first = first or Regrouping(self.scores[student], _others(student, earlier), "")
-                work = after.latest_work(student, assignment)
-                keep_regrouping(session, assignment, student, first._replace(work=work))
-        self._share_zeros(after)
-        after.forget_settled_regroupings(assignment)
-
-    def _share_zeros(self, after: Cohort) -> None:
-        """Whoever joins work that was given zero has it too, once a person has seen that."""
-        session, assignment = after.session, self.assignment
         decisions, groupmates = (
             decisions_on(session, assignment),
             groupmates_ever(after.participants),
         )
-        for standing in list(after.standings([assignment])) if decisions else []:
+        graded = sql.union(sql.select(RESULTS.c.submission), sql.select(TRIALS.c.submission))
+        graded_files = set(session.scalars(graded))
+        for standing in list(after.standings([assignment])):
             student = standing.student.id
-            earlier = self.members.get(student, [student])
-            if student in decisions or earlier == after.members(student, assignment):
+            earlier = self.memberships.get(student, Membership())
+            if earlier == self._membership(after, student):
                 continue
-            theirs = [
-                decisions.get(mate) for mate, _name in groupmates.get((student, assignment), [])
-            ]
-            if standing.submission and (zero := zero_on(standing.submission.digest, theirs)):
+            first = Regrouping(self.scores.get(student), earlier.groupmates, work="")
+            first = self.unsettled.get(student, first)
+
+            file = standing.submission.digest if standing.submission else ""
+            theirs = [decisions.get(mate) for mate, _name in groupmates[student, assignment]]
+            zero = None if student in decisions else zero_on(file, theirs)
+            if zero:  # whoever joins work that was given zero has it too
                 decide(session, assignment, student, zero)
+            has_new_work = not after.latest_files(student, assignment) <= graded_files
+            if zero or (first.score is not None and not has_new_work):
                 work = after.latest_work(student, assignment)
-                before = Regrouping(self.scores.get(student), _others(student, earlier), work)
-                keep_regrouping(session, assignment, student, before)
+                keep_regrouping(session, assignment, student, first._replace(work=work))
+        after.forget_settled_regroupings(assignment)
 
-
-def _others(student: str, members: list[str]) -> str:
-    return ", ".join(member for member in members if member != student) or "no group"
+    def _membership(self, cohort: Cohort, student: str) -> Membership:
+        participant = cohort.participants.get((student, self.assignment), Participant())
+        others = [each for each in cohort.members(student, self.assignment) if each != student]
+        return Membership(participant.group or "", ", ".join(others) or Membership().groupmates)
 
 
 def _settled_score(cohort: Cohort, standing: Standing) -> float | None:
