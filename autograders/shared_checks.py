@@ -54,11 +54,11 @@ def require_no_other_look(work: GradedWork) -> None:
 def sealed_with_real_work(work: GradedWork, real_work: Iterable[Settings]) -> None:
     sealed(work)
     require_no_other_look(work)
+    # With another seed it is real work too, and has cost the other points.
+    seeds = sorted({0, *(run.seed for run in work.lab.runs)})
     try:
-        work.require_any(real_work)
+        work.require_any(replace(each, seed=seed) for each in real_work for seed in seeds)
     except Problem as problem:
-        if problem.code == "wrong-seed":  # which is real work, and has cost the other points
-            return
         # No answer rests on these runs, so their absence is nothing for a TA to review.
         raise Problem(problem.code, str(problem), problem.about) from None
 
