@@ -138,10 +138,13 @@ class Cohort:
         group = self.groups.get((student, assignment))
         return [member.id for member in group.members] if group else [student]
 
+    def members_with_work(self, student: str, assignment: str) -> list[Key]:
+        keys = [(member, assignment) for member in self.members(student, assignment)]
+        return [key for key in keys if key in self.latest]
+
     def all_histories(self, student: str, assignment: str) -> list[History]:
         """The student's and their groupmates'."""
-        keys = [(member, assignment) for member in self.members(student, assignment)]
-        return [self.history(*key) for key in keys if key in self.latest]
+        return [self.history(*key) for key in self.members_with_work(student, assignment)]
 
     def history(self, student: str, assignment: str) -> History:
         """Of a student who has handed something in."""
@@ -176,8 +179,7 @@ class Cohort:
 
     def latest_files(self, student: str, assignment: str) -> set[str]:
         """The digests of what they and their groupmates last handed in."""
-        keys = [(member, assignment) for member in self.members(student, assignment)]
-        return {self.latest[key].digest for key in keys if key in self.latest}
+        return {self.latest[key].digest for key in self.members_with_work(student, assignment)}
 
     def latest_work(self, student: str, assignment: str) -> str:
         """One digest for all of those."""

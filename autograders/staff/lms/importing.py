@@ -138,7 +138,9 @@ def take_in(
     cohort = Cohort(course, session)
     if changes:
         changes.note(cohort)
-    report.missing = _missing(cohort, assignment, identities.roster)
+    report.missing = [
+        s for s in identities.roster if not cohort.members_with_work(s.id, assignment)
+    ]
     groups = [group for (_student, name), group in cohort.groups.items() if name == assignment]
     if groups:
         count, largest = len({g.name for g in groups}), max(len(g.members) for g in groups)
@@ -186,15 +188,6 @@ def _file_all(
 def _names_of(hand_in: HandIn) -> str:
     names = [entry.name for entry in hand_in.files.values()]
     return ", ".join(names[:3]) + (", …" if len(names) > 3 else "")
-
-
-def _missing(cohort: Cohort, assignment: str, roster: list[Student]) -> list[Student]:
-    missing = []
-    for student in roster:
-        members = cohort.members(student.id, assignment)
-        if not any((member, assignment) in cohort.latest for member in members):
-            missing.append(student)
-    return missing
 
 
 def _remember_unplaced(course: Course, assignment: str, download: Download) -> None:

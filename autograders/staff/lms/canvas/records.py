@@ -10,19 +10,20 @@ from .client import Address
 
 
 def address_of(session: Session, assignment: str, url: str | None) -> Address:
-    stored = sql.select(CANVAS_ADDRESSES.c.url).filter_by(assignment=assignment)
-    if not (url := url or session.scalar(stored)):
+    if not (url := url or _stored_url(session, assignment)):
         raise Refusal(f"Give --url, the address of the page of {assignment} in Canvas.")
     return Address.parse(url)
 
 
 def remember(session: Session, assignment: str, address: Address) -> None:
-    if session.scalar(sql.select(CANVAS_ADDRESSES.c.url).filter_by(assignment=assignment)) != str(
-        address
-    ):
+    if _stored_url(session, assignment) != str(address):
         session.execute(CANVAS_ADDRESSES.delete().filter_by(assignment=assignment))
         session.execute(CANVAS_ADDRESSES.insert().values(assignment=assignment, url=str(address)))
         session.commit()
+
+
+def _stored_url(session: Session, assignment: str) -> str | None:
+    return session.scalar(sql.select(CANVAS_ADDRESSES.c.url).filter_by(assignment=assignment))
 
 
 def sent_grades(session: Session, address: Address, canvas_id: str) -> set[str]:
